@@ -1,0 +1,1 @@
+"""Readers for typed mentions, name lists and benchmarks."""
