@@ -9,6 +9,7 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.util import filter_spans
 
+from .docbin import stored_extensions
 from .lines import strings
 
 GENERIC_LABEL = "ENTITY"
@@ -52,9 +53,9 @@ def gold_spans(doc: Doc, prefix: str = "casent") -> list[tuple[Span, list[str]]]
 def stored_types(doc: Doc, prefix: str) -> dict[tuple[int, int], Any]:
     """The extension's raw values by character offsets, which is how spaCy keeps them."""
     return {
-        (key[2], key[3]): value
-        for key, value in doc.user_data.items()
-        if isinstance(key, tuple) and key[:2] == ("._.", f"{prefix}_types") and None not in key
+        (start, end): value
+        for (_, name, start, end), value in stored_extensions(doc).items()
+        if name == f"{prefix}_types" and start is not None and end is not None
     }
 
 

@@ -111,7 +111,7 @@ def field(row: Any, key: str, kind: type) -> Any:
     value = row[key]
     if type(value) is not kind:
         raise ValueError(f'"{key}" must be of type {kind.__name__}, not {value!r:.60}.')
-    if kind is str and not is_unicode(value):
+    if isinstance(value, str) and not is_unicode(value):
         raise ValueError(f'"{key}" holds half of a surrogate pair. Repair or remove that escape.')
     return value
 

@@ -24,23 +24,31 @@ def read_typed(
     types: Collection[str] | None = None,
     prefix: str = "casent",
 ) -> Iterator[Doc]:
-    """Read a UFET, BIO, JSONL or `.spacy` file, told apart by content.
+    """Read a UFET, BIO, JSONL or `.spacy` file, told apart by content, or a folder of `.spacy`.
 
     `labels` gives the type phrase of each NER label, and `types` lists the phrases allowed. With
     either, an unknown label is an error. A row's id goes in `doc.user_data["id"]`.
     """
     scheme = LabelScheme(labels, types)
-    with open(path, "rb") as file:
-        packed = file.read(2) == _ZLIB_HEADER
-    if packed:
-        for number, doc in enumerate(read_docbin(path, nlp.vocab), 1):
-            with located(place(path, number, "doc")):
-                _fill_types(doc, scheme, prefix)
-            yield doc
+    if shards := _docbin_files(Path(path)):
+        for shard in shards:
+            for number, doc in enumerate(read_docbin(shard, nlp.vocab), 1):
+                with located(place(shard, number, "doc")):
+                    _fill_types(doc, scheme, prefix)
+                yield doc
     else:
         read = read_jsonl_passages if holds_json(path) else read_bio_passages
         for passage in read(path):
             yield _make_doc(passage, path, nlp, scheme, prefix)
+
+
+def _docbin_files(path: Path) -> list[Path]:
+    if path.is_dir():
+        if not (shards := sorted(file for file in path.rglob("*.spacy") if file.is_file())):
+            raise ValueError(f"{path} is a folder with no .spacy files. Name a file in it.")
+        return shards
+    with path.open("rb") as file:
+        return [path] if file.read(2) == _ZLIB_HEADER or path.suffix == ".spacy" else []
 
 
 def _make_doc(
