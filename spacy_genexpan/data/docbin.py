@@ -28,8 +28,6 @@ def read_docbin(path: Path | str, vocab: Vocab) -> Iterator[Doc]:
 def write_docbin(path: Path | str, docs: Iterable[Doc]) -> int:
     """Replace `path` once every doc has been read, and return their number."""
     packed = DocBin(store_user_data=True, docs=docs)
-    if not len(packed):
-        raise ValueError(f"The input holds no docs, so {path} was not written.")
     with replacing(path) as temporary:
         packed.to_disk(temporary)
     return len(packed)

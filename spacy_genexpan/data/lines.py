@@ -7,7 +7,9 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeVar
+
+T = TypeVar("T")
 
 MAX_RECORD_LENGTH = 10_000_000
 
@@ -43,6 +45,15 @@ def scan_lines(path: Path | str) -> Iterator[tuple[int, str]]:
             yield number, line.removesuffix("\n")
             while line and line[-1] != "\n":
                 line = next(pieces, "")
+
+
+def not_empty(items: Iterator[T], message: str) -> Iterator[T]:
+    """An empty file is more often a failed export than a wish."""
+    try:
+        yield next(items)
+    except StopIteration:
+        raise ValueError(message) from None
+    yield from items
 
 
 def is_unicode(text: str) -> bool:
@@ -86,7 +97,10 @@ def parse_json(text: str) -> Any:
         return json.loads(text)
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if "\n" in text else ""
-        raise ValueError(f"invalid JSON at {line}column {error.colno} ({error.msg}).") from None
+        hint = "" if line else " In JSONL, each line is one whole object."
+        raise ValueError(
+            f"invalid JSON at {line}column {error.colno} ({error.msg}).{hint}"
+        ) from None
     except RecursionError:
         raise ValueError("the JSON is nested too deeply.") from None
 

@@ -5,8 +5,18 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from .lines import head, holds_json, is_unicode, located, parse_json, place, read_json, read_lines
-from .tables import Layout, find_columns, find_layout, split_row
+from .lines import (
+    head,
+    holds_json,
+    is_unicode,
+    located,
+    not_empty,
+    parse_json,
+    place,
+    read_json,
+    read_lines,
+)
+from .tables import FENCE, Layout, find_columns, find_layout, split_row
 
 MAX_NAME_LENGTH = 200
 
@@ -18,6 +28,10 @@ def read_names(path: Path | str) -> Iterator[Entry]:
 
     The id is `None` where the file gives none. Repeated names are all yielded.
     """
+    return not_empty(_read_entries(path), f"{path} holds no names.")
+
+
+def _read_entries(path: Path | str) -> Iterator[Entry]:
     suffix = Path(path).suffix.lower()
     layout = None
     if suffix not in (".json", ".jsonl", ".ndjson") and not holds_json(path):
@@ -27,7 +41,7 @@ def read_names(path: Path | str) -> Iterator[Entry]:
         return
     header_line = layout.header_line if layout else 0
     for number, line in read_lines(path):
-        if number <= header_line or not (stripped := line.strip()):
+        if number <= header_line or not (stripped := line.strip()) or stripped[:3] == FENCE:
             continue
         try:
             if layout is None:
@@ -97,4 +111,4 @@ def _checked(name: str) -> str:
         )
     if "\t" in name:
         raise ValueError(f"{name!r} holds a tab. For a table, start with a header: name, tab, id.")
-    return name
+    return name.replace("\N{NO-BREAK SPACE}", " ")

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from .lines import head, place
 
+FENCE = "```"  # around a list pasted from Markdown
+
 # Best first, for a header that has several.
 _NAME_HEADINGS = (
     *("name", "alias", "entity name", "entity", "term", "seed", "type", "title", "article"),
@@ -66,16 +68,26 @@ def find_columns(headings: list[str]) -> tuple[int | None, int | None]:
 
 
 def find_layout(path: Path | str) -> Layout:
-    lines = head(path, _SAMPLE_ROWS)
+    lines = [(n, line) for n, line in head(path, _SAMPLE_ROWS) if not line.startswith(FENCE)]
     suffix = Path(path).suffix.lower()
     tables = {delimiter: _rows(lines, delimiter) for delimiter in "\t;,"}
     for delimiter, rows in tables.items():
-        for number, cells in rows[: _TITLE_ROWS + 1]:
+        for index, (number, cells) in enumerate(rows[: _TITLE_ROWS + 1]):
             if any(map(_ID.fullmatch, cells)):
                 break
             name, id_ = find_columns(cells)
-            certain = id_ is not None or delimiter == "\t" or suffix == ".csv"
-            if len(cells) > 1 and name is not None and certain:
+            if len(cells) < 2 or name is None:
+                continue
+            # "Boise, ID" and "Title, The" are names, so one familiar word is not enough.
+            familiar = find_columns([cells[name]])[0] is not None
+            ids_below = id_ is not None and any(
+                _ID.fullmatch(cell) for _, row in rows[index + 1 :][:1] for cell in row
+            )
+            if (
+                delimiter == "\t"
+                or ids_below
+                or (familiar and (id_ is not None or suffix == ".csv"))
+            ):
                 return Layout(delimiter, number, len(cells), name, id_)
     if any(len(cells) > 1 for _, cells in tables["\t"]):
         return _headerless(path, tables["\t"], "\t")

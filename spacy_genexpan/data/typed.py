@@ -10,7 +10,7 @@ from .bio import read_bio_passages
 from .docbin import read_docbin
 from .gold import GENERIC_LABEL, aligned_span, gold_spans, set_gold, stored_types, types_extension
 from .labels import LabelScheme
-from .lines import holds_json, located, place
+from .lines import holds_json, located, not_empty, place
 from .mentions import Passage, read_jsonl_passages
 
 _ZLIB_HEADER = b"\x78\x9c"
@@ -29,7 +29,11 @@ def read_typed(
     `labels` gives the type phrase of each NER label, and `types` lists the phrases allowed. With
     either, an unknown label is an error. A row's id goes in `doc.user_data["id"]`.
     """
-    scheme = LabelScheme(labels, types)
+    docs = _read_docs(path, nlp, LabelScheme(labels, types), prefix)
+    return not_empty(docs, f"{path} holds no docs.")
+
+
+def _read_docs(path: Path | str, nlp: Language, scheme: LabelScheme, prefix: str) -> Iterator[Doc]:
     if shards := _docbin_files(Path(path)):
         for shard in shards:
             for number, doc in enumerate(read_docbin(shard, nlp.vocab), 1):

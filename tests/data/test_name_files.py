@@ -17,6 +17,7 @@ def read(tmp_path, name, text):
         ("a.txt", "Washington, D.C.\nZürich"),
         ("a.txt", "\ufeff\r\n Washington, D.C. \t\r\n\r\nZürich\u00a0\r\n\r\n"),
         ("a.txt", "Washington, D.C.\rZürich\r"),
+        ("a.txt", "```text\nWashington,\u00a0D.C.\nZürich\n```"),
         ("a.txt", "NAME\nWashington, D.C.\nZürich\n"),
         ("a.txt", "My cities\n\nName\nWashington, D.C.\nZürich\n"),
         ("a.txt", "# From the atlas\nCities:\nWashington, D.C.\nZürich\n"),
@@ -58,8 +59,8 @@ def test_tables(tmp_path, name, text):
         ["[18F]FDG", '"Weird Al" Yankovic', "#MeToo", "Ke$ha"],
         ["September 11, 2001", "July 4, 1776"],
         ["1,2-dichloroethane", "2,4-D"],
+        ["Reno, NV", "Boise, ID", "Salem, OR"],
         ["x" * 200],
-        [],
     ],
 )
 def test_names_that_look_like_structure_stay_names(tmp_path, names):
@@ -74,6 +75,7 @@ def test_ids_stay_text_and_a_row_with_an_id_is_no_header(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
+        ("a.csv", "name,id\n", "holds no names"),
         ("a.txt", "a\n" + "x" * 201, "line 2: a name may have up to 200"),
         ("a.txt", "x" * 10_000_001, "line 1: the record has over"),
         ("a.txt", "a\nZürich".encode("cp1252"), "line 2: this is not UTF-8"),
