@@ -1,0 +1,96 @@
+"""Linear layers that share an input, fused into one product at the chosen precision."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers.pytorch_utils import Conv1D
+
+from .hardware import has_vnni
+
+ADAPTER = "default"
+
+
+def activation_dtype(precision: str) -> torch.dtype:
+    return torch.bfloat16 if precision == "bfloat16" else torch.float32
+
+
+def attention_dtype(device: torch.device, precision: str) -> torch.dtype:
+    """Short bfloat16 attention is slower on a CPU than float32."""
+    return torch.float32 if device.type == "cpu" else activation_dtype(precision)
+
+
+def frozen(layers: Sequence[Any], *, device: torch.device, precision: str) -> nn.Module:
+    """A copy for inference, with any LoRA merged. The layers themselves do not change."""
+    with torch.no_grad():
+        weight = _join([_merged(layer) for layer in layers]).to(device)
+        biases = [layer.bias for layer in layers if layer.bias is not None]
+        bias = _join(biases).to(device, activation_dtype(precision)) if biases else None
+        if precision == "int8":
+            return Int8Linear(weight.float(), bias)
+        return FloatLinear(weight.to(activation_dtype(precision)), bias)
+
+
+def _merged(layer: Any) -> Tensor:
+    if hasattr(layer, "lora_A"):
+        return layer.get_delta_weight(ADAPTER).float().add_(layer.weight)
+    return layer.weight.T if isinstance(layer, Conv1D) else layer.weight
+
+
+def _join(tensors: list[Tensor]) -> Tensor:
+    return torch.cat(tensors) if len(tensors) > 1 else tensors[0]
+
+
+class FloatLinear(nn.Module):
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self.weight, self.bias = weight.detach(), bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.linear(x.to(self.weight.dtype), self.weight, self.bias)
+
+
+class Int8Linear(nn.Module):
+    """oneDNN's 8-bit product. Each input row has its own scale, so no row affects another."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        scales = weight.abs().amax(1).clamp_min(1e-12) / (127 if has_vnni() else 63)
+        rounded = (weight / scales[:, None]).round_().to(torch.int8).contiguous()
+        self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
+        self.scales, self.bias = scales, bias
+        self.zero_points = torch.zeros(len(weight), dtype=torch.int64)
+        self.middle = torch.tensor(128.5)  # the zero point, and a half so that truncation rounds
+
+    def forward(self, x: Tensor) -> Tensor:
+        peak = x.abs().amax(-1, keepdim=True).clamp_min_(1e-12)
+        rounded = torch.addcdiv(self.middle, x, peak, value=127).to(torch.uint8)
+        out = torch.ops.onednn.qlinear_pointwise(
+            *(rounded, 1 / 127, 128),
+            *(self.packed, self.scales, self.zero_points),
+            *(None, 1.0, 0, torch.float32, "none", [], ""),
+        ).mul_(peak)
+        return out if self.bias is None else out.add_(self.bias)
+
+
+class TrainableLinear:
+    """Passes gradients to the float32 layers, or to their LoRA, whichever is trainable."""
+
+    def __init__(self, layers: Sequence[Any], *, dtype: torch.dtype) -> None:
+        self.layers, self.dtype = layers, dtype
+        self.fixed = None if layers[0].weight.requires_grad else self._weight()
+
+    def _weight(self) -> Tensor:
+        return _join([layer.weight.to(self.dtype) for layer in self.layers])
+
+    def __call__(self, x: Tensor) -> Tensor:
+        x = x.to(self.dtype)
+        out = F.linear(x, self._weight() if self.fixed is None else self.fixed)
+        if not hasattr(self.layers[0], "lora_A"):
+            return out
+        down = _join([layer.lora_A[ADAPTER].weight for layer in self.layers])
+        up = torch.block_diag(*[layer.lora_B[ADAPTER].weight for layer in self.layers])
+        low = F.linear(x, down.to(self.dtype))
+        return out.addmm_(low, up.to(self.dtype).T, alpha=self.layers[0].scaling[ADAPTER])

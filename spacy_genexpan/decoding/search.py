@@ -1,0 +1,116 @@
+"""The likeliest entries of a trie after each context, level by level."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from torch import Tensor
+
+from .arrays import Floats, Ints, best_per_row
+from .tree import Tree
+
+
+class Space(Protocol):
+    """The sequences that a search may write, as a tree whose root is node 0."""
+
+    def children(self, nodes: Ints, logprobs: Tensor) -> tuple[Ints, Ints, Ints]:
+        """Each edge out of the nodes: the index of its source, its token and its target."""
+
+    def ends(self, nodes: Ints) -> np.ndarray:
+        """Whether an entry ends at each node."""
+
+    def continues(self, nodes: Ints) -> np.ndarray:
+        """Whether each node has children."""
+
+
+class Prefixes(NamedTuple):
+    """Parallel arrays, one item a prefix."""
+
+    row: Ints
+    node: Ints  # in the space
+    score: Floats
+    length: Ints
+    token: Ints  # the last one
+    before: Ints  # [prefixes, prompts]: the tree nodes that the last token follows
+
+    def take(self, index: np.ndarray | slice) -> "Prefixes":
+        return Prefixes(*(field[index] for field in self))
+
+
+def _join(parts: Sequence[Prefixes]) -> Prefixes:
+    return Prefixes(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def search(
+    tree: Tree,
+    starts: Ints,
+    space: Space,
+    *,
+    k: int,
+    floor: float = -np.inf,
+    beam: int | None = None,
+    weights: Sequence[float] = (1.0,),
+    per_token: bool = False,
+) -> Prefixes:
+    """Each row's k best entries that score `floor` or more, by row and then best first.
+
+    A prefix's summed log-probability bounds every entry below it, so without a `beam` the result
+    is exact. `starts` is [rows, prompts]: a token scores the weighted sum of its log-probabilities
+    after a row's prompts. A negative weight or `per_token` breaks the bound, so give a beam.
+    """
+    bounded = not per_token and min(weights) >= 0
+    nodes = starts.reshape(len(starts), len(weights))
+    zeros = np.zeros(len(nodes), np.int64)
+    frontier = Prefixes(np.arange(len(nodes)), zeros, zeros.astype(float), zeros, zeros, nodes)
+    done = waiting = frontier.take(slice(0))
+    bound = np.full(len(nodes), floor if bounded else -np.inf, float)
+    while len(frontier.row):
+        parts = [slice(at, at + tree.chunk) for at in range(0, len(nodes), tree.chunk)]
+        new = _join(
+            [_extend(tree, frontier.take(at), nodes[at], space, weights, bound) for at in parts]
+        )
+        ended = new.take(space.ends(new.node))
+        if per_token:
+            ended = ended._replace(score=ended.score / ended.length)
+        done = _join([done, ended.take(ended.score >= floor)])
+        done = done.take(best_per_row(done.row, done.score, k))
+        if bounded:
+            counts = np.bincount(done.row, minlength=len(bound))
+            bound[counts == k] = done.score[np.cumsum(counts)[counts == k] - 1]
+        waiting = _join([waiting, new.take(space.continues(new.node))])
+        waiting = waiting.take(waiting.score >= bound[waiting.row])
+        chosen = best_per_row(waiting.row, waiting.score, beam or k)
+        frontier = waiting.take(chosen)
+        waiting = waiting.take(slice(0) if beam else np.delete(np.arange(len(waiting.row)), chosen))
+        nodes = tree.step(frontier.before.T.ravel(), np.tile(frontier.token, len(weights)))
+        nodes = nodes.reshape(len(weights), -1).T
+    return done
+
+
+def _extend(
+    tree: Tree,
+    parents: Prefixes,
+    nodes: Ints,
+    space: Space,
+    weights: Sequence[float],
+    bound: Floats,
+) -> Prefixes:
+    """The parents' children that reach their row's bound."""
+    logprobs = tree.logprobs(nodes[:, 0])
+    if list(weights) != [1]:
+        logprobs *= weights[0]
+        for column, weight in zip(nodes.T[1:], weights[1:], strict=True):
+            logprobs.add_(tree.logprobs(column), alpha=weight)
+    source, token, child = space.children(parents.node, logprobs)
+    steps = logprobs.take(tree.tensor(source * logprobs.shape[1] + token)).cpu().numpy()
+    score = parents.score[source] + steps
+    keep = np.flatnonzero((score >= bound[parents.row][source]) & (score > -np.inf))
+    source = source[keep]
+    return Prefixes(
+        parents.row[source],
+        child[keep],
+        score[keep],
+        parents.length[source] + 1,
+        token[keep],
+        nodes[source],
+    )

@@ -1,0 +1,108 @@
+"""The tree step that every model family offers, and scoring on top of it."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .arrays import Ints
+from .forest import Forest, append
+
+Path = Sequence[int]
+
+
+class Tree(ABC):
+    """Token nodes that a model has run, with their final hidden states.
+
+    A root's parent is `-1 - row`, where the row picks the encoder input if the model has one.
+    """
+
+    def __init__(self, *, device: torch.device, block: int) -> None:
+        self.device = device
+        on_cpu = device.type == "cpu"
+        self.forest = Forest(device=device, block=block if on_cpu else 128)
+        #: nodes run at once, which bounds the memory for activations and logits
+        self.chunk = 512 if on_cpu else 8192
+        self._hidden = torch.empty(0)
+        self._known: dict[tuple[int, int], int] = {}
+
+    @abstractmethod
+    def _forward(self, tokens: Tensor) -> Tensor:
+        """The hidden states [nodes, width] of the forest's newest nodes."""
+
+    @abstractmethod
+    def _head(self, hidden: Tensor) -> Tensor:
+        """Logits [nodes, vocabulary]."""
+
+    def tensor(self, values: np.ndarray | Sequence[int]) -> Tensor:
+        return torch.as_tensor(values, dtype=torch.int64).to(self.device)
+
+    def copy(self) -> Self:
+        """A tree that starts with these nodes, and can grow without changing this one."""
+        other = copy.copy(self)
+        other.forest, other._known = self.forest.copy(), dict(self._known)
+        other._hidden = self._hidden[: len(self.forest)]
+        return other
+
+    def step(self, parents: Ints, tokens: Ints) -> Ints:
+        """Run new nodes, parents before children, and return their ids."""
+        first = len(self.forest)
+        size = max(len(tokens), 1) if torch.is_grad_enabled() else self.chunk
+        for at in range(0, len(tokens), size):
+            self.forest.grow(parents[at : at + size])
+            hidden = self._forward(self.tensor(tokens[at : at + size]))
+            self._hidden = append(self._hidden, first + at, hidden) if first + at else hidden
+        return np.arange(first, len(self.forest))
+
+    def add(self, paths: Sequence[Path], rows: Sequence[int] | None = None) -> list[list[int]]:
+        """Run the paths in one step, each shared prefix only once, and return their nodes."""
+        parents: list[int] = []
+        tokens: list[int] = []
+        first, result = len(self.forest), []
+        for index, path in enumerate(paths):
+            node, nodes = -1 if rows is None else -1 - rows[index], []
+            for token in path:
+                parent, node = node, self._known.setdefault((node, token), first + len(tokens))
+                if node == first + len(tokens):
+                    parents.append(parent)
+                    tokens.append(token)
+                nodes.append(node)
+            result.append(nodes)
+        self.step(np.array(parents, np.int64), np.array(tokens, np.int64))
+        return result
+
+    def tips(self, paths: Sequence[Path], rows: Sequence[int] | None = None) -> Ints:
+        """The last node of each path."""
+        return np.array([nodes[-1] for nodes in self.add(paths, rows)], np.int64)
+
+    def hidden(self, nodes: Ints) -> Tensor:
+        return self._hidden[self.tensor(nodes)]
+
+    def logprobs(self, nodes: Ints) -> Tensor:
+        """The next-token distribution [nodes, vocabulary] after each node."""
+        return self._head(self.hidden(nodes)).log_softmax(-1, dtype=torch.float32)
+
+    def score(
+        self, pairs: Sequence[tuple[Path, Path]], rows: Sequence[int] | None = None
+    ) -> Tensor:
+        """The summed log-probability of each (prefix, continuation), with gradients if enabled."""
+        paths = self.add([[*prefix, *rest][:-1] for prefix, rest in pairs], rows)
+        triples = [
+            (pair, place, node, token)
+            for pair, ((prefix, rest), nodes) in enumerate(zip(pairs, paths, strict=True))
+            for place, (node, token) in enumerate(zip(nodes[len(prefix) - 1 :], rest, strict=True))
+        ]
+        pair, place, node, token = np.array(triples, np.int64).reshape(-1, 4).T
+        distinct, index = np.unique(node, return_inverse=True)
+        shape = (len(pairs), place.max(initial=0) + 1)
+        terms = torch.zeros(shape, device=self.device)
+        for at in range(0, len(distinct), self.chunk):
+            part = np.flatnonzero((index >= at) & (index < at + self.chunk))
+            logprobs = self.logprobs(distinct[at : at + self.chunk])
+            picked = logprobs[self.tensor(index[part] - at), self.tensor(token[part])]
+            terms[self.tensor(pair[part]), self.tensor(place[part])] = picked
+        return terms.cumsum(1)[:, -1]  # unlike sum, the same whatever the padding

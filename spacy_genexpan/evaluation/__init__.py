@@ -1,0 +1,1 @@
+"""Metrics, the papers' experiments and the report."""

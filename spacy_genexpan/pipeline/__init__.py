@@ -1,0 +1,1 @@
+"""The two spaCy components: docs in, extensions out."""

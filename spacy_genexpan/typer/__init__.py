@@ -1,0 +1,1 @@
+"""CASENT on strings: mention windows, loss, prediction and the saved format."""
