@@ -1,5 +1,6 @@
 """Safe writes, and the version that every saved format carries."""
 
+import json
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -44,12 +45,12 @@ def check_version(version: Any, path: Path) -> None:
 
 
 def write_record(path: Path, record: Mapping[str, Any]) -> None:
-    srsly.write_json(path, {"format_version": FORMAT_VERSION, **record}, indent=0)
+    path.write_text(json.dumps({"format_version": FORMAT_VERSION, **record}), encoding="utf-8")
 
 
 def read_record(path: Path) -> dict[str, Any]:
-    with reading(path, ValueError):
-        record = dict(srsly.read_json(path))
+    with reading(path, ValueError, TypeError, FileNotFoundError):
+        record = dict(json.loads(path.read_bytes()))
     check_version(record.pop("format_version", None), path)
     return record
 

@@ -83,3 +83,41 @@ def save(family, folder, tokenizer=None):
     for part in build(family, tokenizer):
         part.save_pretrained(folder)
     return str(folder)
+
+
+TYPED = {
+    "Paris": ["city", "place"],
+    "Rome": ["city", "place"],
+    "Oslo": ["city", "place"],
+    "Ada Lovelace": ["person", "scientist"],
+    "Acme": ["company", "organization"],
+    "plum": ["fruit"],
+}
+FRAMES = ["{} is here.", "They saw {} in 1984.", "In this sentence, {} is one.", "It is {}"]
+
+
+def examples(nlp, frames=FRAMES, typed=TYPED):
+    from spacy_genexpan import make_example
+
+    return [
+        make_example(nlp, frame.format(name), [(at, at + len(name), types)])
+        for frame in frames
+        for name, types in typed.items()
+        for at in [frame.index("{")]
+    ]
+
+
+def train_typer(t5, folder):
+    """Save a pipeline whose typer has learned TYPED."""
+    import spacy
+
+    nlp = spacy.blank("en")
+    nlp.add_pipe("casent_typer", config={"model": {"name": t5}, "precision": "float32"})
+    calibration = examples(nlp, ["So {} is.", "They are {} and a pear."])
+    nlp.get_pipe("casent_typer").initialize(lambda: examples(nlp), calibration=calibration)
+    optimizer = nlp.create_optimizer()
+    optimizer.learn_rate = 0.005
+    for _ in range(80):
+        nlp.update(examples(nlp), sgd=optimizer)
+    nlp.to_disk(folder)
+    return str(folder)

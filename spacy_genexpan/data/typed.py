@@ -83,7 +83,9 @@ def _fill_types(doc: Doc, scheme: LabelScheme, prefix: str) -> None:
     extension = types_extension(prefix)
     if stored_types(doc, prefix):
         for span, types in gold_spans(doc, prefix):
-            span._.set(extension, scheme.phrases(types))
+            phrases, stored = scheme.phrases(types), span._.get(extension)
+            predicted = isinstance(stored, dict) and list(stored) == phrases
+            span._.set(extension, stored if predicted else phrases)  # keeps a typer's probabilities
         return
     for entity in doc.ents:
         if entity.label_ == GENERIC_LABEL:

@@ -38,6 +38,7 @@ class CausalLM:
 
     def __init__(self, model: Any, *, device: torch.device, precision: str) -> None:
         self.device, self.dtype = device, linear.activation_dtype(precision)
+        self.steady_dtype = linear.attention_dtype(device, precision)
         layers = [m for m in model.modules() if isinstance(m, nn.Linear | Conv1D)]
         stand_ins: dict[int, Any] = {
             id(layer): linear.frozen([layer], device=device, precision=precision)
@@ -81,15 +82,18 @@ class CausalTree(Tree):
     def __init__(self, model: CausalLM) -> None:
         super().__init__(device=model.device, block=32)
         self.model = model
+        #: set this to make results independent of what else is in the tree, at a small cost
+        self.steady = False
 
     def _forward(self, tokens: Tensor) -> Tensor:
+        dtype = self.model.steady_dtype if self.steady else self.model.dtype
         hidden = self.forest.distance[:, None] < 0
         return self.model.body(
             input_ids=tokens[None],
             position_ids=self.tensor(self.forest.depth)[None],
             use_cache=False,
             forest=self.forest,
-            forest_mask=torch.where(hidden, -torch.inf, 0.0).to(self.model.dtype),
+            forest_mask=torch.where(hidden, -torch.inf, 0.0).to(dtype),
         ).last_hidden_state[0]
 
     def _head(self, hidden: Tensor) -> Tensor:

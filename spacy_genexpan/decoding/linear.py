@@ -1,9 +1,11 @@
 """Linear layers that share an input, fused into one product at the chosen precision."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import torch
+from scipy.linalg import hadamard
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers.pytorch_utils import Conv1D
@@ -18,7 +20,13 @@ def activation_dtype(precision: str) -> torch.dtype:
 
 
 def attention_dtype(device: torch.device, precision: str) -> torch.dtype:
-    """Short bfloat16 attention is slower on a CPU than float32."""
+    """Short bfloat16 attention is slower on a CPU than float32.
+
+    Attention is the one step whose last bits depend on the batch, and rounding to int8 would blow
+    those up into different answers. In float64 they are lost on the way back to float32.
+    """
+    if precision == "int8":
+        return torch.float64
     return torch.float32 if device.type == "cpu" else activation_dtype(precision)
 
 
@@ -53,10 +61,17 @@ class FloatLinear(nn.Module):
 
 
 class Int8Linear(nn.Module):
-    """oneDNN's 8-bit product. Each input row has its own scale, so no row affects another."""
+    """oneDNN's 8-bit product. Each input row has its own scale, so no row affects another.
+
+    A few channels of a transformer's activations dwarf the rest. Rotating inputs and weights by
+    the same Hadamard blocks leaves the product as it is and spreads those channels out.
+    """
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         super().__init__()
+        size = math.gcd(weight.shape[1], 32)
+        self.rotation = torch.from_numpy(hadamard(size) / size**0.5).float()
+        weight = self._rotate(weight)
         scales = weight.abs().amax(1).clamp_min(1e-12) / (127 if has_vnni() else 63)
         rounded = (weight / scales[:, None]).round_().to(torch.int8).contiguous()
         self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
@@ -64,7 +79,11 @@ class Int8Linear(nn.Module):
         self.zero_points = torch.zeros(len(weight), dtype=torch.int64)
         self.middle = torch.tensor(128.5)  # the zero point, and a half so that truncation rounds
 
+    def _rotate(self, x: Tensor) -> Tensor:
+        return (x.reshape(-1, len(self.rotation)) @ self.rotation).view(x.shape)
+
     def forward(self, x: Tensor) -> Tensor:
+        x = self._rotate(x)
         peak = x.abs().amax(-1, keepdim=True).clamp_min_(1e-12)
         rounded = torch.addcdiv(self.middle, x, peak, value=127).to(torch.uint8)
         out = torch.ops.onednn.qlinear_pointwise(

@@ -51,12 +51,14 @@ def search(
     beam: int | None = None,
     weights: Sequence[float] = (1.0,),
     per_token: bool = False,
+    first: Tensor | None = None,
 ) -> Prefixes:
     """Each row's k best entries that score `floor` or more, by row and then best first.
 
     A prefix's summed log-probability bounds every entry below it, so without a `beam` the result
     is exact. `starts` is [rows, prompts]: a token scores the weighted sum of its log-probabilities
     after a row's prompts. A negative weight or `per_token` breaks the bound, so give a beam.
+    `first` [rows, vocabulary] stands in for the log-probabilities of the first token.
     """
     bounded = not per_token and min(weights) >= 0
     nodes = starts.reshape(len(starts), len(weights))
@@ -65,10 +67,12 @@ def search(
     done = waiting = frontier.take(slice(0))
     bound = np.full(len(nodes), floor if bounded else -np.inf, float)
     while len(frontier.row):
-        parts = [slice(at, at + tree.chunk) for at in range(0, len(nodes), tree.chunk)]
-        new = _join(
-            [_extend(tree, frontier.take(at), nodes[at], space, weights, bound) for at in parts]
-        )
+        parts = []
+        for start in range(0, len(nodes), tree.chunk):
+            at = slice(start, start + tree.chunk)
+            logprobs = _mix(tree, nodes[at], weights) if first is None else first[at]
+            parts.append(_extend(tree, frontier.take(at), nodes[at], space, logprobs, bound))
+        new, first = _join(parts), None
         ended = new.take(space.ends(new.node))
         if per_token:
             ended = ended._replace(score=ended.score / ended.length)
@@ -87,20 +91,19 @@ def search(
     return done
 
 
+def _mix(tree: Tree, nodes: Ints, weights: Sequence[float]) -> Tensor:
+    if list(weights) == [1]:
+        return tree.logprobs(nodes[:, 0])
+    terms = [
+        weight * tree.logprobs(column) for column, weight in zip(nodes.T, weights, strict=True)
+    ]
+    return sum(terms[1:], terms[0])
+
+
 def _extend(
-    tree: Tree,
-    parents: Prefixes,
-    nodes: Ints,
-    space: Space,
-    weights: Sequence[float],
-    bound: Floats,
+    tree: Tree, parents: Prefixes, nodes: Ints, space: Space, logprobs: Tensor, bound: Floats
 ) -> Prefixes:
     """The parents' children that reach their row's bound."""
-    logprobs = tree.logprobs(nodes[:, 0])
-    if list(weights) != [1]:
-        logprobs *= weights[0]
-        for column, weight in zip(nodes.T[1:], weights[1:], strict=True):
-            logprobs.add_(tree.logprobs(column), alpha=weight)
     source, token, child = space.children(parents.node, logprobs)
     steps = logprobs.take(tree.tensor(source * logprobs.shape[1] + token)).cpu().numpy()
     score = parents.score[source] + steps

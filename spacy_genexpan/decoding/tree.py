@@ -49,30 +49,32 @@ class Tree(ABC):
         return other
 
     def step(self, parents: Ints, tokens: Ints) -> Ints:
-        """Run new nodes, parents before children, and return their ids."""
-        first = len(self.forest)
-        size = max(len(tokens), 1) if torch.is_grad_enabled() else self.chunk
-        for at in range(0, len(tokens), size):
+        """The node for each token after its parent. Those not yet in the tree are run."""
+        paths = [[token] for token in tokens.tolist()]
+        return np.array(self._descend(parents.tolist(), paths), np.int64).ravel()
+
+    def add(self, paths: Sequence[Path], rows: Sequence[int] | None = None) -> list[list[int]]:
+        """The nodes of each path from its root. All new ones are run in one step."""
+        return self._descend([-1 - row for row in rows or [0] * len(paths)], paths)
+
+    def _descend(self, starts: Sequence[int], paths: Sequence[Path]) -> list[list[int]]:
+        first, result = len(self.forest), []
+        new: list[tuple[int, int]] = []
+        for node, path in zip(starts, paths, strict=True):
+            nodes = []
+            for token in path:
+                edge = node, token
+                node = self._known.setdefault(edge, first + len(new))
+                if node == first + len(new):
+                    new.append(edge)
+                nodes.append(node)
+            result.append(nodes)
+        parents, tokens = np.array(new, np.int64).reshape(-1, 2).T
+        size = max(len(new), 1) if torch.is_grad_enabled() else self.chunk
+        for at in range(0, len(new), size):
             self.forest.grow(parents[at : at + size])
             hidden = self._forward(self.tensor(tokens[at : at + size]))
             self._hidden = append(self._hidden, first + at, hidden) if first + at else hidden
-        return np.arange(first, len(self.forest))
-
-    def add(self, paths: Sequence[Path], rows: Sequence[int] | None = None) -> list[list[int]]:
-        """Run the paths in one step, each shared prefix only once, and return their nodes."""
-        parents: list[int] = []
-        tokens: list[int] = []
-        first, result = len(self.forest), []
-        for index, path in enumerate(paths):
-            node, nodes = -1 if rows is None else -1 - rows[index], []
-            for token in path:
-                parent, node = node, self._known.setdefault((node, token), first + len(tokens))
-                if node == first + len(tokens):
-                    parents.append(parent)
-                    tokens.append(token)
-                nodes.append(node)
-            result.append(nodes)
-        self.step(np.array(parents, np.int64), np.array(tokens, np.int64))
         return result
 
     def tips(self, paths: Sequence[Path], rows: Sequence[int] | None = None) -> Ints:

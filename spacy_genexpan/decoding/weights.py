@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
+from json import JSONDecodeError
+from pickle import UnpicklingError
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,7 @@ PINNED = {
     "HuggingFaceTB/SmolLM2-360M": "f8027fd0eaeea54caa13c31d31b9fdc459c38b49",
     "HuggingFaceTB/SmolLM2-1.7B": "effd688a12921b4cc83e3312b6feb579f70f9c71",
 }
+DAMAGE = (SafetensorError, UnpicklingError, JSONDecodeError)
 
 
 class Weights:
@@ -89,7 +92,7 @@ class Weights:
 
     def _load(self, kind: Any, **options: Any) -> Any:
         try:
-            with _quietly(), reading(f"A file of {self.name}", SafetensorError):
+            with _quietly(), reading(f"A file of {self.name}", *DAMAGE):
                 return kind.from_pretrained(
                     self.name, revision=self.revision, trust_remote_code=False, **options
                 )

@@ -52,3 +52,7 @@ def interval(statistic: Callable[[np.ndarray], float], size: int) -> list[float]
     """The 95% bootstrap interval of a statistic of item indices."""
     samples = np.random.default_rng(0).integers(size, size=(1000, size))
     return np.quantile([statistic(sample) for sample in samples], [0.025, 0.975]).tolist()
+
+
+def mean_interval(values: Floats) -> list[float]:
+    return interval(lambda sample: values[sample].mean(), len(values))

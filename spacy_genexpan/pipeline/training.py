@@ -9,9 +9,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import torch
-from spacy.language import Language
 from spacy.schemas import ConfigSchemaTraining
 from spacy.training import Example
 from spacy.training.initialize import init_nlp
@@ -20,9 +17,8 @@ from spacy.util import fix_random_seed, registry, resolve_dot_names
 from thinc.api import Config, constant
 from tqdm import tqdm
 
-from ..files import check_version, replacing
+from ..files import replacing
 from .checkpoints import read_checkpoint, write_checkpoint
-from .typer import CasentTyper
 
 
 class Run:

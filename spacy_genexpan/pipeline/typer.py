@@ -13,6 +13,7 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
 
+from ..data.mentions import type_phrase
 from ..decoding.hardware import Hardware
 from ..evaluation.metrics import calibration_errors, precision_recall_f1, tabulate
 from ..files import read_record, write_record
@@ -20,6 +21,7 @@ from ..typer.labels import checked_types
 from ..typer.saved import open_typer, read_typer, write_typer
 from ..typer.typer import Typer, Types
 from .component import Saveable, check_threshold, input_spans, register
+from .sources import vocabulary_from
 from .windows import SpanGetter, labelled_mentions, mentions_of
 
 Corpus = Callable[[Language], Iterable[Example]]
@@ -77,6 +79,12 @@ class CasentTyper(Saveable, TrainablePipe):
     @types.setter
     def types(self, types: Iterable[str] | None) -> None:
         self.typer.types = self._types = None if types is None else checked_types(types)
+
+    def load_types(self, path: Path | str) -> None:
+        """Take the user's own types from a file of names, or from a built trie."""
+        with self._lock:
+            self.typer.use_types(vocabulary_from(path, self.typer.network, clean=type_phrase))
+            self._types = self.typer.types
 
     @property
     def labels(self) -> tuple[str, ...]:

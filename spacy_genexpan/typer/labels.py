@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..decoding.arrays import Floats
+from ..decoding.vocabulary import MAX_NAME_LENGTH
 
-MAX_TYPE_LENGTH = 200
 MAX_TYPES = 100_000
 
 
@@ -18,9 +18,9 @@ def checked_types(types: Iterable[str]) -> list[str]:
         raise ValueError(f"Give the types as a list, such as [{types!r}], not as one string.")
     names: dict[str, None] = {}
     for name in types:
-        if not isinstance(name, str) or not name.strip() or len(name) > MAX_TYPE_LENGTH:
+        if not isinstance(name, str) or not name.strip() or len(name) > MAX_NAME_LENGTH:
             raise ValueError(
-                f"A type is a noun phrase of 1 to {MAX_TYPE_LENGTH} characters; got {name!r:.60}."
+                f"A type is a noun phrase of 1 to {MAX_NAME_LENGTH} characters; got {name!r:.60}."
             )
         names[name] = None
         if len(names) > MAX_TYPES:

@@ -70,8 +70,6 @@ class Network:
         import peft
 
         model = self.weights.model()
-        if model.config.model_type not in ("t5", "mt5"):
-            raise ValueError(f"The typer needs a T5; {self.weights.name!r} is not one.")
         if own:
             model = copy.deepcopy(model)
         else:
@@ -102,9 +100,9 @@ class Network:
     def start(self) -> list[int]:
         return [self.weights.config.decoder_start_token_id]
 
-    def sequences(self, types: Sequence[str]) -> list[list[int]]:
+    def sequences(self, names: Sequence[str]) -> list[list[int]]:
         tokens = self.weights.tokens
-        phrases = [name.replace("_", " ") for name in types]
+        phrases = [name.replace("_", " ") for name in names]
         return [[*ids, tokens.tokenizer.eos_token_id] for ids in tokens.encode(phrases)]
 
     def check_distinct(self, types: Sequence[str]) -> None:

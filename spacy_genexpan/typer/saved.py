@@ -5,12 +5,10 @@ import dataclasses
 from pathlib import Path
 from typing import Any
 
-import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from ..decoding.hardware import Hardware
-from ..decoding.weights import Weights
+from ..decoding.weights import DAMAGE, Weights
 from ..files import read_record, reading, write_record
 from .authors import from_authors
 from .fits import SearchFit
@@ -37,6 +35,8 @@ def open_typer(settings: Settings, hardware: Hardware) -> Typer:
         if (folder / RECORD).exists():
             return read_typer(folder, hardware)
     weights = Weights(settings.name, settings.revision)
+    if weights.config.model_type != "t5":
+        raise ValueError(f"The typer needs a T5; {settings.name!r} is not one.")
     if hasattr(weights.config, "type_vocab"):
         return from_authors(weights, hardware)
     template = TEMPLATES[settings.template]
@@ -47,7 +47,7 @@ def open_typer(settings: Settings, hardware: Hardware) -> Typer:
 
 def read_typer(folder: Path, hardware: Hardware) -> Typer:
     record = read_record(folder / RECORD)
-    with reading(folder, KeyError, TypeError, SafetensorError, FileNotFoundError):
+    with reading(folder, KeyError, TypeError, FileNotFoundError, *DAMAGE):
         origin = record["base"]["name"], record["base"]["revision"]
         weights = Weights.open(folder / BASE) if record["base"]["included"] else Weights(*origin)
         weights.origin = origin
@@ -97,12 +97,3 @@ def write_typer(typer: Typer, folder: Path, *, adapter_only: bool = False) -> No
         "priors": network.priors,
     }
     write_record(folder / RECORD, record)
-
-
-def halve_adapter(typer: Typer) -> None:
-    """Round the adapter to bfloat16, as the bundled models are."""
-    adapter = typer.network.adapter
-    if adapter is None or adapter.state is None:
-        raise ValueError("This typer has no LoRA adapter: it was trained in full, or not at all.")
-    adapter.state = {name: value.to(torch.bfloat16) for name, value in adapter.state.items()}
-    typer.network.weights_changed()

@@ -30,6 +30,17 @@ class Recipe:
             raise ValueError("lora_rank must be positive, or 0 to train every weight.")
 
 
+def merged(network: Network) -> Any:
+    """A plain T5 of its own, with any adapter folded into its weights."""
+    model = network.model(own=True)
+    for name, layer in list(model.named_modules()):
+        if hasattr(layer, "lora_A"):
+            layer.merge()
+            model.set_submodule(name, layer.get_base_layer())
+    model.__dict__.pop("peft_config", None)
+    return model
+
+
 class Trainer:
     def __init__(self, network: Network, recipe: Recipe) -> None:
         self.network = network
@@ -69,12 +80,7 @@ class Trainer:
         return model
 
     def _in_full(self) -> Any:
-        model = self.network.model(own=True)
-        for name, layer in list(model.named_modules()):
-            if hasattr(layer, "lora_A"):
-                layer.merge()
-                model.set_submodule(name, layer.get_base_layer())
-        model.__dict__.pop("peft_config", None)
+        model = merged(self.network)
         self.network.adapter, self.network.weights.held = None, model
         return model.requires_grad_(True)
 

@@ -10,8 +10,9 @@ from scipy.special import expit, softmax
 
 from ..decoding.arrays import Floats
 from ..decoding.trie import Trie
+from ..decoding.vocabulary import Vocabulary
 from .fits import SearchFit
-from .labels import Labels
+from .labels import Labels, checked_types
 from .lists import MAX_LIST, ListFit, practice_lists
 from .mentions import Labelled, Mention
 from .network import Candidates, Network
@@ -48,6 +49,11 @@ class Typer:
     def short_list(self) -> list[str] | None:
         return self.types if self.types and len(self.types) <= MAX_LIST else None
 
+    def use_types(self, vocabulary: Vocabulary) -> None:
+        vocabulary.check_tokenizer(self.network)
+        names = [name for name, _ in vocabulary]
+        self.types, self._index = checked_types(names), (names, vocabulary.trie)
+
     def candidates(self, mentions: Sequence[Mention], floor: float = -np.inf) -> Candidates:
         if self._index is None or self._index[0] != self.names:
             self._index = self.names, Trie.build([self.network.sequences(self.names)])
@@ -63,7 +69,7 @@ class Typer:
         if single:
             threshold = 0.0
         if self.short_list:
-            cutoff = self._list_fit(self.short_list).threshold if threshold is None else threshold
+            cutoff = self.list_fit(self.short_list).threshold if threshold is None else threshold
             rows = self.score_types(mentions, self.short_list, single=single)
             return [{name: p for name, p in row.items() if p >= cutoff} for row in rows]
         fit = self._fitted(self.fits.search)
@@ -87,20 +93,20 @@ class Typer:
         if not mentions:
             return []
         self.refresh()
-        fit = self._list_fit(types)
+        fit = self.list_fit(types)
         types = fit.types or types
-        logits = fit.logits(*self._list_scores(mentions, types))
+        logits = fit.logits(*self.list_scores(mentions, types))
         return [
             _best_first(types, row) for row in (softmax(logits, 1) if single else expit(logits))
         ]
 
-    def _list_fit(self, types: list[str]) -> ListFit:
+    def list_fit(self, types: list[str]) -> ListFit:
         own = self.fits.own_list
         if own is not None and set(own.types or ()) == set(types):
             return own
         return self._fitted(self.fits.any_list)
 
-    def _list_scores(self, mentions: Sequence[Mention], types: list[str]) -> tuple[Floats, Floats]:
+    def list_scores(self, mentions: Sequence[Mention], types: list[str]) -> tuple[Floats, Floats]:
         self.network.check_distinct(types)
         scores = self.network.scores(mentions, [types] * len(mentions))
         return np.array(scores, float), self.network.prior(types)
@@ -151,7 +157,7 @@ class Typer:
             )
         if types := self.short_list:
             correct = np.array([[name in own for name in types] for own in gold])
-            fits.own_list = ListFit.fit(*self._list_scores(mentions, types), correct, types)
+            fits.own_list = ListFit.fit(*self.list_scores(mentions, types), correct, types)
         else:
             if not self.labels.counts:
                 self.labels.add(name for own in gold for name in own)

@@ -128,8 +128,8 @@ def test_a_copied_tree_leaves_the_original_alone():
     first, second = base.copy(), base.copy()
     first.add([[7, 8, 9, 10]])
     second.add([[7, 8, 9, 20]])
-    found = first.score([([7, 8, 9, 10], [11, 12])])[0]
-    assert found == pytest.approx(family.plain([7, 8, 9, 10], [11, 12]), abs=1e-3)
+    found = first.score([([7, 8, 9, 10], [11, 12])]).item()
+    assert found == pytest.approx(family.plain([7, 8, 9, 10], [11, 12]).item(), abs=1e-3)
     assert len(base.forest) == 3
 
 

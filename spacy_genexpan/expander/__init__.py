@@ -1,0 +1,1 @@
+"""GenExpan on strings: class naming, candidates, ranking and the strategies."""

@@ -1,0 +1,82 @@
+"""Names that continue a list, from a vocabulary or freely written."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from ..decoding.arrays import Floats, Ints
+from ..decoding.phrases import Phrases
+from ..decoding.search import search
+from ..decoding.tree import Tree
+from ..decoding.vocabulary import Vocabulary
+from .model import LanguageModel
+from .names import spelling
+from .naming import heading
+
+BLANK = "They are :  ,  ,  ,"
+
+
+class Candidate(NamedTuple):
+    name: str
+    id: str | None
+    score: float
+
+
+@dataclass(frozen=True)
+class Query:
+    #: the seeds and negatives that go in prompts
+    seeds: tuple[str, ...]
+    negatives: tuple[str, ...]
+    #: the spellings and ids of all seeds and negatives, which never come back
+    known: frozenset[str]
+    known_ids: frozenset[str]
+    n: int
+    class_name: str | None
+    vocabulary: Vocabulary | None
+
+
+@dataclass(frozen=True)
+class Ranking:
+    class_name: str
+    candidates: list[Candidate]
+    features: Floats  # [candidates, features], whose fitted sum orders the candidates
+    traits: Floats  # of the query as a whole, which move all its probabilities together
+
+
+class Strategy(Protocol):
+    """What a function in the `strategies` registry returns."""
+
+    #: names the probability fit, which belongs to these features
+    name: str
+
+    def __call__(self, model: LanguageModel, query: Query) -> Ranking: ...
+
+
+def list_items(model: LanguageModel, class_name: str, names: Sequence[str]) -> list[list[int]]:
+    """The tokens of `They are {class}:`, and then those of each name with its comma."""
+    return model.prompts([heading(class_name)]) + model.sequences(names)
+
+
+def continuations(
+    model: LanguageModel, tree: Tree, starts: Ints, query: Query, *, k: int, **options: Any
+) -> list[list[Candidate]]:
+    """For each row of `starts`, the best new names that a search finds, best first."""
+    vocabulary, k = query.vocabulary, k + min(len(query.known), max(k, 20))
+    if vocabulary is None:
+        space = Phrases(model.name_grammar, width=2 * k, longest=9)
+        hits = search(tree, starts, space, k=k, **options)
+        texts = model.weights.tokens.decode([space.paths[node] for node in hits.node])
+        found = [(hit, text[:-1].strip(), None) for hit, text in enumerate(texts)]
+        found = [item for item in found if "\ufffd" not in item[1]]  # half of a character
+    else:
+        hits = search(tree, starts, vocabulary.trie, k=k, **options)
+        source, entries = vocabulary.trie.entries_at(hits.node)
+        found = [(hit, *vocabulary.entry(i)) for hit, i in zip(source, entries, strict=True)]
+    rows: list[dict[str, Candidate]] = [{} for _ in starts]
+    for hit, name, key in found:
+        # A vocabulary's entries are distinct things, however alike they are spelled.
+        if (
+            name if vocabulary else spelling(name)
+        ) not in query.known and key not in query.known_ids:
+            rows[hits.row[hit]].setdefault(name, Candidate(name, key, float(hits.score[hit])))
+    return [list(row.values()) for row in rows]
