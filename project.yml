@@ -18,14 +18,15 @@ vars:
   official_types: assets/ufet/types.txt
   # The typer that labels further mentions for training, and how many. 0 does without.
   teacher: ufet-large
-  distilled: 3000
+  distilled: 1800
   lm: HuggingFaceTB/SmolLM2-360M
   larger_lm: HuggingFaceTB/SmolLM2-1.7B
   smaller_lm: HuggingFaceTB/SmolLM2-135M
   benchmarks: assets/conll assets/ontonotes assets/egoset
-  # Queries a benchmark, for the default expander and for the slower experiments. 0 is all.
+  # Queries a benchmark, for the default expander and for the two slower experiments. 0 is all.
   queries: 0
-  experiment_queries: 11
+  recipe_queries: 4
+  size_queries: 11
   domain_sample: 1000
   classes: corpora/classes
   contexts: corpora/contexts
@@ -95,7 +96,8 @@ commands:
       - genexpan convert assets/mit_restaurant/test.bio work/domains/mit_restaurant/test.spacy ${vars.labels.restaurant}
       - genexpan convert assets/mit_movie/train.bio work/domains/mit_movie/train.spacy ${vars.labels.movie}
       - genexpan convert assets/mit_movie/test.bio work/domains/mit_movie/test.spacy ${vars.labels.movie}
-    deps: [assets, "${vars.train}", "${vars.dev}", "${vars.test}"]
+    # Neighbouring bare variables in a list are merged into one item, hence the "/.".
+    deps: [assets, "${vars.train}/.", "${vars.dev}/.", "${vars.test}/."]
     outputs: [work/corpus, work/domains]
 
   - name: build-tries
@@ -105,7 +107,7 @@ commands:
       - genexpan build-trie assets/conll work/tries/conll.trie --model ${vars.lm}
       - genexpan build-trie assets/ontonotes work/tries/ontonotes.trie --model ${vars.lm}
       - genexpan build-trie assets/egoset work/tries/egoset.trie --model ${vars.lm}
-    deps: [assets, "${vars.official_types}"]
+    deps: [assets, "${vars.official_types}/."]
     outputs: [work/tries]
 
   - name: build-ontology
@@ -134,8 +136,8 @@ commands:
       - configs/${vars.config}.cfg
       - work/corpus
       - work/distilled.spacy
-      - ${vars.names}
-      - ${vars.types}
+      - ${vars.names}/train.jsonl
+      - ${vars.types}/.
     outputs: ["work/${vars.config}/model-best"]
 
   - name: calibrate
@@ -202,14 +204,14 @@ commands:
       - >-
         genexpan evaluate classes ${vars.classes}/test.jsonl ${vars.contexts}/test.jsonl
         --model ${vars.lm} --output work/metrics/expander-classes.json
-    deps: ["${vars.classes}", "${vars.contexts}", spacy_genexpan/models/expander]
+    deps: ["${vars.classes}/.", "${vars.contexts}/.", spacy_genexpan/models/expander]
     outputs: [work/metrics/expander-classes.json]
 
   - name: evaluate-recipe
     help: The GenExpan paper's recipe, with its ablations, beam size and ranking weight.
     script:
       - >-
-        genexpan evaluate recipe ${vars.benchmarks} --limit ${vars.experiment_queries}
+        genexpan evaluate recipe ${vars.benchmarks} --limit ${vars.recipe_queries}
         --model ${vars.lm} --output work/metrics/expander-paper.json
     deps: [assets]
     outputs: [work/metrics/expander-paper.json]
@@ -218,10 +220,10 @@ commands:
     help: The default expander with a smaller and a larger language model.
     script:
       - >-
-        genexpan evaluate expander ${vars.benchmarks} --limit ${vars.experiment_queries}
+        genexpan evaluate expander ${vars.benchmarks} --limit ${vars.size_queries}
         --model ${vars.smaller_lm} --output work/metrics/expander-smaller.json
       - >-
-        genexpan evaluate expander ${vars.benchmarks} --limit ${vars.experiment_queries}
+        genexpan evaluate expander ${vars.benchmarks} --limit ${vars.size_queries}
         --model ${vars.larger_lm} --output work/metrics/expander-larger.json
     deps: [assets, spacy_genexpan/models/expander]
     outputs: [work/metrics/expander-smaller.json, work/metrics/expander-larger.json]
@@ -240,7 +242,7 @@ commands:
         --benchmark assets/egoset --classes ${vars.classes}/dev.jsonl
         --contexts ${vars.contexts}/dev.jsonl --model ${vars.lm}
       - >-
-        genexpan calibrate work/expander-paper --benchmark assets/ontonotes
+        genexpan calibrate work/expander-paper --benchmark assets/conll
         --strategy spacy_genexpan.Paper.v1 --model ${vars.lm}
       - python scripts/bundle.py expander work/expander work/expander-paper
     deps: [assets]

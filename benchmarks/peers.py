@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from functools import partial
 from itertools import chain
 
 import numpy as np
@@ -54,7 +55,7 @@ class TyperPeer:
             found = {self.label[ids]: s for ids, s in beams[::-1] if ids in self.label}
             best = sorted(found, key=found.get, reverse=True)
             label[row, : len(best)], score[row, : len(best)] = best, [found[i] for i in best]
-        fit, found = typer.fits.search, Candidates(typer.names, label, score)
+        fit, found = typer.fits.search, Candidates(mentions, typer.names, label, score)
         rows = zip(label, fit.probabilities(found, typer.labels, typer.network.prior), strict=True)
         return [
             {found.names[i]: p for i, p in zip(*row, strict=True) if p >= fit.threshold}
@@ -166,6 +167,10 @@ class PaperOnGenerate:
         class_name = lm.weights.tokens.decode(written)[0].strip(" .")
         blank = self.model(padded(lm.prompts([BLANK]), self.device)[0]).logits[0, -1].log_softmax(0)
         members, totals, (comma,) = list(seeds), defaultdict(float), lm.encode([","])[0]
+
+        def correct(start, ids, scores):
+            return scores - 0.5 * blank * (ids.shape[1] == start)
+
         for _ in range(10):
             prompt = list(chain(*list_items(lm, class_name, rng.sample(members, len(members)))))
             beams = self.generate(
@@ -176,9 +181,7 @@ class PaperOnGenerate:
                 max_new_tokens=12,
                 eos_token_id=comma,
                 prefix_allowed_tokens_fn=trie_callback(vocabulary.trie, len(prompt), comma),
-                logits_processor=[
-                    lambda ids, s, n=len(prompt): s - 0.5 * blank * (ids.shape[1] == n)
-                ],  # noqa: B008
+                logits_processor=[partial(correct, len(prompt))],
             )
             names = [text.split(",")[0].strip() for text in lm.weights.tokens.decode(beams)]
             for rank, name in enumerate((n for n in dict.fromkeys(names) if n not in seeds), 1):

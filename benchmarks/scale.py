@@ -107,7 +107,7 @@ def documents():
         one = clock(lambda doc=whole: typer(doc)) / len(whole.ents)
         many = clock(lambda docs=parts: list(typer.pipe(docs))) / len(whole.ents)
         print(
-            f"{len(whole.ents)} mentions: {1000 * one:.0f} ms each in one doc, {1000 * many:.0f} in many"
+            f"{len(whole.ents)} mentions: {1000 * one:.0f} ms in one doc, {1000 * many:.0f} in many"
         )
     stream = nlp.pipe(f"Toyota and Boeing grew by {i % 97} per cent." for i in range(100_000))
     for done in (10_000, 90_000):

@@ -74,6 +74,18 @@ class Logistic:
         slopes = weights[:, :-1] / scale
         return cls(np.column_stack([slopes, weights[:, -1] + model.intercept_ - slopes @ mean]))
 
+    @classmethod
+    def fit_adjusted(
+        cls, features: Floats, correct: np.ndarray, groups: Ints, *, count: int, spread: float
+    ) -> "Logistic":
+        """Shared weights, which each group only scales and shifts: for many small groups."""
+        shared = cls.fit(features, correct)
+        logits = shared.logits(features)[:, None]
+        scale, shift = cls.fit_pooled(logits, correct, groups, count=count, spread=spread).weights.T
+        weights = np.outer(scale, shared.weights[0])
+        weights[:, -1] += shift
+        return cls(weights)
+
     def to_json(self) -> Any:
         return self.weights.tolist()
 

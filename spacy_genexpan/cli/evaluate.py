@@ -35,9 +35,8 @@ def _finish(tables: list[Any], output: Path | None) -> None:
 @app.command("typer")
 def evaluate_typer(
     test: Annotated[Path, typer.Argument(help="Text with gold types.")],
-    dev: Annotated[
-        Path | None, typer.Option(help="Also compare calibrations, fitted here.")
-    ] = None,
+    dev: Annotated[Path | None, typer.Option(help="Fit other calibrations here.")] = None,
+    candidates: Annotated[bool, typer.Option(help="Also judge the unpruned search.")] = True,
     types_file: Annotated[Path | None, typer.Option(help="Also score with these types.")] = None,
     pipeline: shared.Pipeline = shared.BLANK,
     model: shared.ModelName = None,
@@ -47,7 +46,10 @@ def evaluate_typer(
     from ..evaluation.typing import typing_tables
 
     nlp, pipe = _load(pipeline, "casent_typer", model)
-    _finish(typing_tables(nlp, pipe, test, dev=dev, types_file=types_file), output)
+    _finish(
+        typing_tables(nlp, pipe, test, candidates=candidates, dev=dev, types_file=types_file),
+        output,
+    )
 
 
 @app.command()

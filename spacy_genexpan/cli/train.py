@@ -13,7 +13,7 @@ def train(
     save_every: Annotated[float, typer.Option(help="Seconds between checkpoints.")] = 120,
     gpu_id: Annotated[int, typer.Option(help="GPU for spaCy's own components (needs CuPy).")] = -1,
 ) -> None:
-    """Train as `spacy train` does, resuming an interrupted run. Override with --section.key value."""
+    """Train as `spacy train` does, with its overrides, and resume an interrupted run."""
     from spacy.cli._util import parse_config_overrides, setup_gpu
     from spacy.util import load_config
 

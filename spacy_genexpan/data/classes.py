@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .lines import field, located, parse_object, place, read_lines, strings
+from .lines import field, filled_lines, located, parse_object, place, strings
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Context:
 
 def read_classes(path: Path | str) -> list[KnownClass]:
     classes = []
-    for number, line in read_lines(path):
+    for number, line in filled_lines(path):
         with located(place(path, number)):
             row = parse_object(line)
             members = [strings(names, "A member's names") for names in field(row, "members", list)]
@@ -46,7 +46,7 @@ def read_classes(path: Path | str) -> list[KnownClass]:
 
 def read_contexts(path: Path | str) -> list[Context]:
     contexts = []
-    for number, line in read_lines(path):
+    for number, line in filled_lines(path):
         with located(place(path, number)):
             row = parse_object(line)
             text, start, end = (

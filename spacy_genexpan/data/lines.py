@@ -81,6 +81,10 @@ def read_lines(path: Path | str) -> Iterator[tuple[int, str]]:
         yield number, line
 
 
+def filled_lines(path: Path | str) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in read_lines(path) if line)
+
+
 def head(path: Path | str, count: int) -> list[tuple[int, str]]:
     """The starts of the first lines that are not blank, from which readers recognise a layout."""
     lines = ((number, line[:2000]) for number, line in scan_lines(path) if line.strip())

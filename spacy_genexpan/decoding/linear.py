@@ -77,7 +77,8 @@ class Int8Linear(nn.Module):
         self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
         self.scales, self.bias = scales, bias
         self.zero_points = torch.zeros(len(weight), dtype=torch.int64)
-        self.middle = torch.tensor(128.5)  # the zero point, and a half so that truncation rounds
+        # The zero point, and a half so that truncation rounds.
+        self.middle = torch.tensor(128.5, dtype=torch.float32)
 
     def _rotate(self, x: Tensor) -> Tensor:
         return (x.reshape(-1, len(self.rotation)) @ self.rotation).view(x.shape)

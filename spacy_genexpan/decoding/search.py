@@ -34,7 +34,7 @@ class Prefixes(NamedTuple):
     before: Ints  # [prefixes, prompts]: the tree nodes that the last token follows
 
     def take(self, index: np.ndarray | slice) -> "Prefixes":
-        return Prefixes(*(field[index] for field in self))
+        return self._make(field[index] for field in self)
 
 
 def _join(parts: Sequence[Prefixes]) -> Prefixes:

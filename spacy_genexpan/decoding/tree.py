@@ -101,7 +101,7 @@ class Tree(ABC):
         pair, place, node, token = np.array(triples, np.int64).reshape(-1, 4).T
         distinct, index = np.unique(node, return_inverse=True)
         shape = (len(pairs), place.max(initial=0) + 1)
-        terms = torch.zeros(shape, device=self.device)
+        terms = torch.zeros(shape, dtype=torch.float32, device=self.device)
         for at in range(0, len(distinct), self.chunk):
             part = np.flatnonzero((index >= at) & (index < at + self.chunk))
             logprobs = self.logprobs(distinct[at : at + self.chunk])

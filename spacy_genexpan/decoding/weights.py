@@ -1,11 +1,12 @@
 """A Hugging Face model's weights and tokenizer: where they come from, and how they are saved."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from json import JSONDecodeError
-from pickle import UnpicklingError
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
@@ -25,6 +26,8 @@ PINNED = {
     "HuggingFaceTB/SmolLM2-360M": "f8027fd0eaeea54caa13c31d31b9fdc459c38b49",
     "HuggingFaceTB/SmolLM2-1.7B": "effd688a12921b4cc83e3312b6feb579f70f9c71",
 }
+#: transformers and peft patch global state while they build a model, so threads take turns
+LOADING = threading.RLock()
 DAMAGE = (SafetensorError, UnpicklingError, JSONDecodeError)
 
 
@@ -86,13 +89,13 @@ class Weights:
         return {k.removeprefix(prefix): v for k, v in state.items() if k.startswith(prefix)}
 
     def save(self, folder: Path) -> None:
-        with _quietly():
+        with LOADING, _quietly():
             self.model().save_pretrained(folder, max_shard_size="2GB")
             self.tokens.tokenizer.save_pretrained(folder)
 
     def _load(self, kind: Any, **options: Any) -> Any:
         try:
-            with _quietly(), reading(f"A file of {self.name}", *DAMAGE):
+            with LOADING, _quietly(), reading(f"A file of {self.name}", *DAMAGE):
                 return kind.from_pretrained(
                     self.name, revision=self.revision, trust_remote_code=False, **options
                 )

@@ -41,7 +41,8 @@ def _context_table(nlp: Any, pipe: Any, path: Path) -> Table:
             file = Path(folder, "set.jsonl")
             write_sets(file, {"SET": EntitySet("", context.seeds, {context.name: 1.0})})
             pipe.import_sets(file)
-            spans = nlp("".join(context.parts)).spans[pipe.spans_key]
+            doc = nlp("".join(context.parts))
+            spans = doc.spans[pipe.spans_key]
             marked.append(any(span.start_char == len(context.parts[0]) for span in spans))
     member, found = np.array([context.member for context in contexts]), np.array(marked)
     row = [len(contexts), float(found[member].mean()), float(1 - found[~member].mean())]

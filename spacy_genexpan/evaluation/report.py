@@ -49,7 +49,8 @@ def report_html(folder: Path) -> str:
     if not paths:
         raise ValueError(f"{folder} holds no results. Run `genexpan evaluate ... -o` first.")
     parts = [
-        '<!doctype html><html lang="en"><meta charset="utf-8"><title>spacy-genexpan results</title>',
+        '<!doctype html><html lang="en"><meta charset="utf-8">',
+        "<title>spacy-genexpan results</title>",
         f"<style>{STYLE}</style><h1>spacy-genexpan results</h1>",
         "<p>Scores are percentages. Brackets hold 95% bootstrap intervals.</p>",
     ]

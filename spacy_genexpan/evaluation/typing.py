@@ -37,7 +37,7 @@ def is_name(text: str) -> bool:
 
 
 def typing_tables(
-    nlp: Any, pipe: Any, test: Path, *, dev: Path | None, types_file: Path | None
+    nlp: Any, pipe: Any, test: Path, *, candidates: bool, dev: Path | None, types_file: Path | None
 ) -> list[Table]:
     docs = list(read_typed(test, nlp, prefix=pipe.prefix))
     data, typer = labelled_mentions(docs, pipe.prefix, pipe.get_spans), pipe.typer
@@ -54,7 +54,11 @@ def typing_tables(
         _row("Frequent types", *_only(predicted, gold, lambda name: not rare(name))),
         _row("Rare types", *_only(predicted, gold, rare)),
     ]
-    tables = [] if typer.short_list else _candidate_tables(typer, data, rare, nlp, pipe, dev)
+    tables = (
+        []
+        if typer.short_list or not candidates
+        else _candidate_tables(typer, data, rare, nlp, pipe, dev)
+    )
     if types_file:
         pipe.load_types(types_file)
         rows.append(

@@ -8,7 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ..calibration import Logistic, best_threshold
-from ..data.classes import KnownClass, Context, shared_vocabulary
+from ..data.classes import Context, KnownClass, shared_vocabulary
 from ..data.queries import Benchmark
 from ..decoding.vocabulary import Vocabulary
 from .candidates import Query, Ranking

@@ -62,6 +62,7 @@ def continuations(
 ) -> list[list[Candidate]]:
     """For each row of `starts`, the best new names that a search finds, best first."""
     vocabulary, k = query.vocabulary, k + min(len(query.known), max(k, 20))
+    found: list[tuple[int, str, str | None]]
     if vocabulary is None:
         space = Phrases(model.name_grammar, width=2 * k, longest=9)
         hits = search(tree, starts, space, k=k, **options)

@@ -98,6 +98,10 @@ class Expander:
     def rank(self, query: Query) -> Ranking:
         return self.strategy(self.model, query)
 
+    @torch.inference_mode()
+    def name(self, members: Sequence[str]) -> str:
+        return name_class(self.model, _for_prompt(members), 4)
+
     def expand(
         self,
         seeds: Iterable[str],
@@ -149,7 +153,7 @@ class Expander:
         model = self.model
         lists = [
             list(chain(*list_items(model, ranking.class_name, query.seeds))),
-            list(chain(*list_items(model, name_class(model, query.negatives, 4), query.negatives))),
+            list(chain(*list_items(model, self.name(query.negatives), query.negatives))),
         ]
         names = model.sequences([candidate.name for candidate in ranking.candidates])
         scores = model.network.tree().score([(start, name) for start in lists for name in names])

@@ -1,4 +1,4 @@
-"""The language model that the expander's steps share, with what is worth keeping between queries."""
+"""The language model that the expander's steps share, and what it keeps between queries."""
 
 from collections.abc import Sequence
 from functools import cached_property

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..data.lines import field as typed_field
-from ..data.lines import located, parse_object, place, read_lines
+from ..data.lines import filled_lines, located, parse_object, place
 from ..decoding.vocabulary import checked_name
 from ..files import FORMAT_VERSION, check_version, replacing
 
@@ -91,7 +91,7 @@ def read_sets(path: Path | str) -> dict[str, EntitySet]:
     A set that the file does not name has an empty class name.
     """
     sets: dict[str, EntitySet] = {}
-    for number, line in read_lines(path):
+    for number, line in filled_lines(path):
         with located(place(path, number)):
             row = parse_object(line)
             check_version(row.get("format_version", FORMAT_VERSION), Path(path))

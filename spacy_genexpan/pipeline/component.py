@@ -14,6 +14,10 @@ def input_spans(doc: Doc, key: str | None) -> list[Span]:
     return list(doc.ents if key is None else doc.spans.get(key, ()))
 
 
+def has_noun_chunks(doc: Doc) -> bool:
+    return doc.has_annotation("DEP") and doc.vocab.get_noun_chunks is not None
+
+
 def register(kind: type[Doc] | type[Span], *names: str) -> None:
     for name in names:
         if not kind.has_extension(name):

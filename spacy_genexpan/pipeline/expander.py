@@ -34,9 +34,9 @@ from .windows import window
 class SetExpander(Saveable, Pipe):
     """Grows sets of entities from seeds and marks their members. Its weights load on first use."""
 
-    _arguments = ("vocab", "tokenizer", "model", "strategy", "name", "device", "precision")
+    _arguments: tuple[str, ...] = ("vocab", "tokenizer", "model", "strategy", "name", "device")
     _arguments += ("input_spans_key", "n", "threshold", "group_by", "spans_key", "annotate_ents")
-    _arguments += ("check_context", "extension")
+    _arguments += ("precision", "check_context", "extension")
 
     def __init__(
         self,
@@ -144,11 +144,11 @@ class SetExpander(Saveable, Pipe):
             sets = read_sets(path)
             for found in sets.values():
                 if found.members and not found.class_name:
-                    found.class_name = self.expand(list(found.members)[:12], 0).class_name
+                    found.class_name = self.expander.name(list(found.members)[:12])
             self._keep(sets)
 
     def set_vocabulary(self, source: Source | None) -> None:
-        """Results are exact names from the source from now on. `None` lets the model write freely."""
+        """Return only exact names from the source. `None` lets the model write freely."""
         with self._lock:
             model = self.expander.model
             self.expander.set_vocabulary(None if source is None else vocabulary_from(source, model))
@@ -157,7 +157,7 @@ class SetExpander(Saveable, Pipe):
         self.set_vocabulary(harvest(docs, self.input_spans_key))
 
     def to_patterns(self) -> list[dict[str, Any]]:
-        """For `EntityRuler` and `SpanRuler`. An ambiguous name matches only in its own letter case."""
+        """For `EntityRuler` and `SpanRuler`. An ambiguous name matches only in its own case."""
         return [
             pattern
             for label, found in self.sets.items()

@@ -7,7 +7,7 @@ from itertools import groupby
 from spacy.tokens import Doc, Span, Token
 
 from ..decoding.vocabulary import MAX_NAME_LENGTH
-from .component import input_spans
+from .component import has_noun_chunks, input_spans
 
 LONGEST_PHRASE = 4
 #: at twice this many distinct phrases the rarer half is dropped, so that memory stays flat
@@ -20,7 +20,7 @@ def harvest(docs: Iterable[Doc], spans_key: str | None) -> list[str]:
     for doc in docs:
         if not isinstance(doc, Doc):
             raise ValueError("Give docs, such as nlp.pipe(texts), not strings.")
-        parsed = doc.has_annotation("DEP") and doc.noun_chunks_iterator is not None
+        parsed = has_noun_chunks(doc)
         names = [*input_spans(doc, spans_key), *(_chunks(doc) if parsed else _plain_names(doc))]
         # A name counts double: it is kept on one sighting, where a phrase needs two.
         counts.update(2 * [span.text for span in names])

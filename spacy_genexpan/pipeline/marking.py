@@ -36,7 +36,7 @@ class Marker:
                 self._matcher.add(key, _tokenizations(tokenizer, name))
 
     def __call__(self, doc: Doc) -> list[Match]:
-        """In text order. The longest match wins; among equals, the exact case, then the likeliest."""
+        """In text order. The longest match wins, then the exact case, then the likeliest."""
         if not self._members:
             return []
         best: list[tuple[int, int, int]] = []

@@ -27,7 +27,7 @@ def render(
     page: bool = False,
 ) -> Html:
     """Each mention with its best `types` types, and each set member with its set."""
-    parsed, colours = [], {}
+    parsed, colours = [], dict[str, str]()
     for doc in [docs] if isinstance(docs, Doc) else docs:
         marks = [(span, span.label_, SET_COLOUR) for span in doc.spans.get(spans_key, ())]
         for (start, end), found in stored_types(doc, prefix).items():

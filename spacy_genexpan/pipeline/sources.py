@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 from spacy.kb import InMemoryLookupKB
 
 from ..data.names import read_names
 from ..decoding.vocabulary import Entry, Speller, Vocabulary
 
-Source = Iterable[str] | Mapping[str, str] | str | PathLike | Vocabulary | InMemoryLookupKB
+Source: TypeAlias = (
+    Iterable[str] | Mapping[str, str] | str | PathLike | Vocabulary | InMemoryLookupKB
+)
 
 
 def vocabulary_from(

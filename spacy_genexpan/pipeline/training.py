@@ -18,7 +18,7 @@ from thinc.api import Config, constant
 from tqdm import tqdm
 
 from ..files import replacing
-from .checkpoints import read_checkpoint, write_checkpoint
+from .checkpoints import Pipes, read_checkpoint, write_checkpoint
 
 
 class Run:
@@ -33,7 +33,7 @@ class Run:
         self.evaluate = create_evaluation_callback(self.nlp, dev, self.settings["score_weights"])
         self.unfinished, self.save_every = output / "unfinished", save_every
         self.frozen = self.settings["frozen_components"]
-        self.trained = [
+        self.trained: Pipes = [
             (name, pipe)
             for name, pipe in self.nlp.pipeline
             if name not in self.frozen and getattr(pipe, "is_trainable", False)
@@ -98,7 +98,7 @@ class Run:
                 part,
                 drop=drop,
                 losses=losses,
-                sgd=False,
+                sgd=False,  # type: ignore[arg-type]  # as in spaCy's own loop
                 exclude=self.frozen,
                 annotates=settings["annotating_components"],
             )

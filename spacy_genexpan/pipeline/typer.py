@@ -20,7 +20,7 @@ from ..files import read_record, write_record
 from ..typer.labels import checked_types
 from ..typer.saved import open_typer, read_typer, write_typer
 from ..typer.typer import Typer, Types
-from .component import Saveable, check_threshold, input_spans, register
+from .component import Saveable, check_threshold, has_noun_chunks, input_spans, register
 from .sources import vocabulary_from
 from .windows import SpanGetter, labelled_mentions, mentions_of
 
@@ -30,8 +30,15 @@ Corpus = Callable[[Language], Iterable[Example]]
 class CasentTyper(Saveable, TrainablePipe):
     """Puts calibrated ultra-fine types on each entity. Its weights load on first use."""
 
-    _arguments = ("vocab", "model", "name", "device", "precision", "input_spans_key", "types")
-    _arguments += ("single_label", "threshold", "prefix", "get_spans")
+    _arguments: tuple[str, ...] = (
+        "vocab",
+        "model",
+        "name",
+        "device",
+        "precision",
+        "input_spans_key",
+    )
+    _arguments += ("types", "single_label", "threshold", "prefix", "get_spans")
 
     def __init__(
         self,
@@ -48,7 +55,7 @@ class CasentTyper(Saveable, TrainablePipe):
         prefix: str = "casent",
         get_spans: SpanGetter | None = None,
     ) -> None:
-        self.vocab, self.model, self.name, self.cfg = vocab, model, name, {}
+        TrainablePipe.__init__(self, vocab, model, name)
         self.device, self.precision, self.input_spans_key = device, precision, input_spans_key
         self.single_label, self.prefix, self.get_spans = single_label, prefix, get_spans
         self.threshold = check_threshold(threshold)
@@ -155,7 +162,7 @@ class CasentTyper(Saveable, TrainablePipe):
     def find(self, doc: Doc, type: str) -> list[Span]:
         """The entities of the type, and the noun chunks too where the doc is parsed."""
         spans = input_spans(doc, self.input_spans_key)
-        if doc.has_annotation("DEP") and doc.noun_chunks_iterator is not None:
+        if has_noun_chunks(doc):
             covered = {token.i for span in spans for token in span}
             spans += [chunk for chunk in doc.noun_chunks if chunk.root.i not in covered]
         found = self.predict_types(spans, [type])

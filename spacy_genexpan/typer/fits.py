@@ -8,6 +8,7 @@ import numpy as np
 
 from ..calibration import Logistic, best_threshold
 from ..decoding.arrays import Floats, Ints
+from .evidence import PLAUSIBLE, context_features
 from .labels import Labels
 from .network import Candidates
 
@@ -61,10 +62,10 @@ class SearchFit:
         fit, names, correct = cls(method), found.flat_names(), found.correct(gold)
         x, y = _features(method, found, labels, prior), correct[found.label >= 0]
         if method == "context":
-            common = sorted({name for name in names if labels.counts.get(name, 0) >= 32})
+            common = sorted({name for name in names if labels.counts.get(name, 0) >= 8})
             fit.type_groups = {name: 9 + index for index, name in enumerate(common)}
             groups, count = fit._groups(found, labels), 9 + len(common)
-            fit.logistic = Logistic.fit_pooled(x, y, groups, count=count, spread=0.1)
+            fit.logistic = Logistic.fit_adjusted(x, y, groups, count=count, spread=0.2)
         elif method == "per_type":
             fit.type_groups = {name: 9 + index for index, name in enumerate(sorted(set(names)))}
             fit.logistic = Logistic.fit_apart(x, y, fit._groups(found, labels), 9 + len(set(names)))
@@ -87,29 +88,13 @@ class SearchFit:
 
 
 def _features(method: str, found: Candidates, labels: Labels, prior: Prior) -> Floats:
-    """One row a candidate. None looks at a worse candidate, so pruning changes no probability."""
-    real = found.label >= 0
+    """One row a candidate."""
+    scores = found.score[found.label >= 0]
+    if method == "context":
+        return context_features(found, labels)
     if method in ("no_bias", "none"):
-        return found.score[real, None]
-    names, scores = found.flat_names(), found.score[real]
-    if method != "context":
-        return np.column_stack([scores, prior(names)])
-    mass, rank = np.exp(found.score), np.nonzero(real)[1]
-    above = mass.cumsum(1) - mass
-    support = np.zeros(mass.shape)
-    for row, width in enumerate(real.sum(1)):
-        implied = labels.implied([found.names[label] for label in found.label[row, :width]])
-        support[row, :width] = np.tril(implied, -1) @ mass[row, :width]
-    return np.column_stack(
-        [
-            scores,
-            np.broadcast_to(found.score[:, :1], real.shape)[real],
-            np.log1p(rank),
-            above[real],
-            np.log1p([labels.counts.get(name, 0) for name in names]),
-            np.sqrt(support[real] / np.maximum(above[real], 1e-6)),
-        ]
-    )
+        return scores[:, None]
+    return np.column_stack([scores, prior(found.flat_names())])
 
 
 def _buckets(names: Sequence[str], labels: Labels) -> Ints:
@@ -126,7 +111,7 @@ def _floors(scores: Floats, probabilities: Floats) -> list[float]:
     if len(scores) < 200:  # too few mentions to say what never happens
         return []
     reached = [scores[probabilities >= level] for level in LEVELS[5:]]
-    floors = [np.quantile(some, 0.002) for some in reached if len(some) >= 100]
+    floors = [np.quantile(some, 0.015) for some in reached if len(some) >= 100]
     if not floors:
         return []
-    return np.pad(floors, (5, 96 - len(floors)), "edge").round(3).tolist()
+    return np.pad(np.minimum(floors, PLAUSIBLE), (5, 96 - len(floors)), "edge").round(3).tolist()

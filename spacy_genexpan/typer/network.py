@@ -15,7 +15,7 @@ from ..decoding.hardware import Hardware, in_fitting_parts
 from ..decoding.search import search
 from ..decoding.t5 import T5, T5Tree
 from ..decoding.trie import Trie
-from ..decoding.weights import Weights
+from ..decoding.weights import LOADING, Weights
 from .mentions import Mention, Template
 
 Out = TypeVar("Out")
@@ -31,12 +31,13 @@ class Adapter:
 class Candidates:
     """[mentions, k], best first. A row is padded with label -1 and score -inf."""
 
+    mentions: Sequence[Mention]
     names: Sequence[str]
     label: Ints
     score: Floats
 
     def first(self, k: int | None) -> "Candidates":
-        return Candidates(self.names, self.label[:, :k], self.score[:, :k])
+        return Candidates(self.mentions, self.names, self.label[:, :k], self.score[:, :k])
 
     def flat_names(self) -> list[str]:
         return [self.names[label] for label in self.label[self.label >= 0]]
@@ -78,10 +79,15 @@ class Network:
         model.float()
         if self.adapter is not None:
             fresh = self.adapter.state is None
-            peft.inject_adapter_in_model(self.adapter.config, model, low_cpu_mem_usage=not fresh)
+            with LOADING:
+                peft.inject_adapter_in_model(
+                    self.adapter.config, model, low_cpu_mem_usage=not fresh
+                )
             if self.adapter.state is not None:
                 state = {
-                    name.removeprefix("base_model.model."): value.to(torch.float32, copy=True)
+                    name.removeprefix("base_model.model."): value.to(
+                        "cpu", torch.float32, copy=True
+                    )
                     for name, value in self.adapter.state.items()
                 }
                 peft.set_peft_model_state_dict(model, state, low_cpu_mem_usage=True)
@@ -172,13 +178,13 @@ class Network:
             return list(zip(label, score, strict=True))
 
         labels, scores = zip(*self._map(work, self.inputs(mentions)), strict=True)
-        return Candidates(names, np.array(labels), np.array(scores))
+        return Candidates(mentions, names, np.array(labels), np.array(scores))
 
     def _map(
         self, work: Callable[[T5Tree, Sequence[int]], list[Out]], inputs: list[list[int]]
     ) -> list[Out]:
         """Encode the inputs in batches of like length, and return `work`'s results in order."""
-        t5, results = self.t5, {}
+        t5, results = self.t5, dict[int, Out]()
         with torch.inference_mode():
             for batch in _batches(inputs, 1024 if t5.device.type == "cpu" else 32768):
                 found = in_fitting_parts(

@@ -115,7 +115,7 @@ class Typer:
         if fit is None:
             raise ValueError(
                 "This typer is not calibrated for these types, so its scores are not "
-                "probabilities. Train it, or call calibrate(examples), or use the model 'ufet-base'."
+                "probabilities. Train it, or call calibrate(examples), or use 'ufet-base'."
             )
         return fit
 

@@ -25,6 +25,10 @@ def pipe(make):
     return pipe
 
 
+def marks(doc, attribute):
+    return [getattr(span, attribute) for span in doc.spans["set_expander"]]
+
+
 def with_sets(make, tmp_path, rows, **config):
     path = tmp_path / "sets.jsonl"
     path.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
@@ -119,7 +123,7 @@ def test_a_knowledge_base_gives_ids_and_each_id_counts_once(make):
     pipe.set_vocabulary(kb)
     found = pipe.add_set("CITY", ["Paris"])
     assert sorted(found.ids.values()) == ["Q1", "Q2", "Q4"] and len(found.entities) == 2
-    assert [span.kb_id_ for span in nlp("Paris or Lima").spans["set_expander"]] == ["Q1", "Q4"]
+    assert marks(nlp("Paris or Lima"), "kb_id_") == ["Q1", "Q4"]
 
 
 def test_a_docs_entities_seed_its_sets_and_a_second_run_changes_nothing(make):
@@ -177,9 +181,9 @@ def test_a_name_goes_to_the_set_that_it_fits_best(make, tmp_path):
     rows = [{"label": "A", "name": "Lima", "probability": 0.6}]
     rows += [{"label": "B", "name": "Lima", "probability": 0.9}]
     nlp = with_sets(make, tmp_path, rows)
-    assert [span.label_ for span in nlp("Lima").spans["set_expander"]] == ["B"]
+    assert marks(nlp("Lima"), "label_") == ["B"]
     nlp.get_pipe("set_expander").remove_set("B")
-    assert [span.label_ for span in nlp("Lima").spans["set_expander"]] == ["A"]
+    assert marks(nlp("Lima"), "label_") == ["A"]
 
 
 @pytest.mark.parametrize("ruler", ["entity_ruler", "span_ruler"])

@@ -26,7 +26,9 @@ def test_the_expander_agrees_with_the_cpu(make, precision, tolerance):
         assert pipe.expand(["Paris", "Rome"], negatives=["pear"]).entities
         pipe.set_vocabulary(NAMES)
         found.append(pipe.add_set("CITY", ["Paris", "Rome"], class_name="cities").entities)
-        assert nlp("An apple in Lima").spans["set_expander"][-1].text == "Lima"
+        pipe.check_context = False
+        doc = nlp("An apple in Lima")
+        assert doc.spans["set_expander"][-1].text == "Lima"
     assert found[1] == pytest.approx(found[0], abs=tolerance)
     assert pipe.expander.model.network.device.type == "cuda"
 

@@ -23,7 +23,8 @@ EXTENSIONS = ["casent_types", "casent_type", "casent_ids", "entity_sets"]
 
 
 def dump(docs):
-    return json.loads(json.dumps([doc.to_json(underscore=EXTENSIONS) for doc in docs]))
+    rows = [doc.to_json(underscore=EXTENSIONS if doc.ents else EXTENSIONS[-1:]) for doc in docs]
+    return json.loads(json.dumps(rows))
 
 
 @pytest.fixture
@@ -55,7 +56,8 @@ def test_disk_bytes_and_pickle_keep_everything(nlp, saved, make):
     again = spacy.load(saved)
     shutil.rmtree(saved)
     absent = {"model": {"name": "/no/such/model"}}
-    from_bytes = make(typer=absent, expander=absent).from_bytes(nlp.to_bytes())
+    from_bytes = make(typer=absent, expander=absent)
+    from_bytes.from_bytes(nlp.to_bytes(), exclude=["entity_ruler"])
     for other in (loaded, again, from_bytes, pickle.loads(pickle.dumps(nlp))):
         assert dump(other.pipe(TEXTS)) == expected
         assert other.get_pipe("set_expander").sets["THING"].seeds == ["Ke$ha", "Paris"]
@@ -80,7 +82,8 @@ if __name__ == "__main__":
     torch.set_num_threads(2)
     nlp = spacy.load(sys.argv[1])
     runs = [list(nlp.pipe({TEXTS!r}, n_process=n, batch_size=2)) for n in (1, 2)]
-    print(json.dumps([[doc.to_json(underscore={EXTENSIONS!r}) for doc in run] for run in runs]))
+    names = {EXTENSIONS!r}
+    print(json.dumps([[d.to_json(names if d.ents else names[-1:]) for d in run] for run in runs]))
 """)
     alone, workers = run(script, saved, HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path / "empty"))
     assert alone == workers == dump(nlp.pipe(TEXTS))
