@@ -25,8 +25,8 @@ vars:
   benchmarks: assets/conll assets/ontonotes assets/egoset
   # Queries a benchmark, for the default expander and for the two slower experiments. 0 is all.
   queries: 0
-  recipe_queries: 4
-  size_queries: 11
+  recipe_queries: 3
+  size_queries: 3
   domain_sample: 1000
   classes: corpora/classes
   contexts: corpora/contexts
@@ -217,16 +217,19 @@ commands:
     outputs: [work/metrics/expander-paper.json]
 
   - name: evaluate-sizes
-    help: The default expander with a smaller and a larger language model.
+    help: The default expander with three sizes of language model.
     script:
       - >-
         genexpan evaluate expander ${vars.benchmarks} --limit ${vars.size_queries}
-        --model ${vars.smaller_lm} --output work/metrics/expander-smaller.json
+        --model ${vars.lm} --output work/metrics/size-default.json
       - >-
         genexpan evaluate expander ${vars.benchmarks} --limit ${vars.size_queries}
-        --model ${vars.larger_lm} --output work/metrics/expander-larger.json
+        --model ${vars.smaller_lm} --output work/metrics/size-smaller.json
+      - >-
+        genexpan evaluate expander ${vars.benchmarks} --limit ${vars.size_queries}
+        --model ${vars.larger_lm} --output work/metrics/size-larger.json
     deps: [assets, spacy_genexpan/models/expander]
-    outputs: [work/metrics/expander-smaller.json, work/metrics/expander-larger.json]
+    outputs: [work/metrics/size-default.json, work/metrics/size-smaller.json, work/metrics/size-larger.json]
 
   - name: bundle-typer
     help: Replace a bundled typer with the calibrated one.

@@ -1,7 +1,6 @@
 """Safe writes, and the version that every saved format carries."""
 
 import json
-import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -15,23 +14,37 @@ FORMAT_VERSION = 1
 
 @contextmanager
 def replacing(path: Path | str) -> Iterator[Path]:
-    """Yield a path to write a file or folder at, and move it over `path` once it is whole."""
+    """Yield a path to write a file or folder at, and move it to `path` once it is whole.
+
+    Where `path` is a folder already, only the entries that were written anew are replaced.
+    """
     path = Path(path).absolute()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(
-        prefix=f".{path.name}.", dir=path.parent, ignore_cleanup_errors=True
-    ) as scratch:
-        new, old = Path(scratch, "new", path.name), Path(scratch, "old")
+    home = path if path.is_dir() else path.parent
+    with tempfile.TemporaryDirectory(prefix=".new-", dir=home, ignore_cleanup_errors=True) as top:
+        new, old = Path(top, "new", path.name), Path(top, "old")
         new.parent.mkdir()
         yield new
-        if new.is_dir() and path.is_dir():  # a rename cannot replace a folder that holds files
-            path.rename(old)
-        try:
+        if new.is_dir() and path.is_dir():
+            old.mkdir()
+            _swap(new, path, old)
+        else:
             new.replace(path)
-        except BaseException:
-            if old.exists():
-                shutil.move(old, path)
-            raise
+
+
+def _swap(new: Path, path: Path, old: Path) -> None:
+    names = [entry.name for entry in new.iterdir()]
+    moves = [(path / name, old / name) for name in names if (path / name).exists()]
+    moves += [(new / name, path / name) for name in names]
+    done = []
+    try:
+        for source, target in moves:
+            source.rename(target)
+            done.append((source, target))
+    except BaseException:
+        for source, target in reversed(done):
+            target.rename(source)
+        raise
 
 
 def check_version(version: Any, path: Path) -> None:

@@ -26,8 +26,9 @@ def component(nlp: Any, factory: str, model: str | None = None, **settings: Any)
         config = settings | ({"model": {"name": model}} if model else {})
         first = factory == "casent_typer" and "set_expander" in nlp.pipe_names
         return nlp.add_pipe(factory, config=config, before="set_expander" if first else None)
-    if model:
-        raise ValueError(f"The pipeline already has a {factory} with its own model. Drop --model.")
+    if model or "strategy" in settings:
+        option = "--model" if model else "--strategy"
+        raise ValueError(f"The pipeline already has a {factory}. Drop {option} or --pipeline.")
     pipe = nlp.get_pipe(names[0])
     for key, value in settings.items():
         setattr(pipe, key, value)

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from ..limits import MAX_NAME_LENGTH
 from .lines import (
     head,
     holds_json,
@@ -17,8 +18,6 @@ from .lines import (
     read_lines,
 )
 from .tables import FENCE, Layout, find_columns, find_layout, split_row
-
-MAX_NAME_LENGTH = 200
 
 Entry = tuple[str, str | None]
 

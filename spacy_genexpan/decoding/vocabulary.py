@@ -11,12 +11,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from ..files import FORMAT_VERSION, check_version, reading, replacing
+from ..limits import MAX_NAME_LENGTH
 from .arrays import Ints, offsets
 from .trie import Trie
 from .weights import Weights
 
 Entry = tuple[str, str | None]
-MAX_NAME_LENGTH = 200
 
 
 class Speller(Protocol):

@@ -6,8 +6,8 @@ from itertools import combinations
 
 from spacy.tokens import Span
 
-from ..decoding.vocabulary import MAX_NAME_LENGTH
 from ..expander.names import spelling
+from ..limits import MAX_NAME_LENGTH
 
 GROUPINGS = ("label", "type")
 NUMERIC = frozenset({"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"})

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from spacy.tokens import Doc, Span, Token
 
-from ..decoding.vocabulary import MAX_NAME_LENGTH
+from ..limits import MAX_NAME_LENGTH
 from .component import has_noun_chunks, input_spans
 
 LONGEST_PHRASE = 4

@@ -1,6 +1,7 @@
 """The `casent_typer` component."""
 
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -197,9 +198,18 @@ class CasentTyper(Saveable, TrainablePipe):
         if calibration is not None:
             data = self._labelled(calibration(nlp) if callable(calibration) else calibration)
             self.typer.holdout.given = self.typer.checked(data)
+        typed = marked = False
         for batch in minibatch(get_examples(), 1000):
+            marked = marked or any(example.reference.ents for example in batch)
             if data := self._labelled(batch):
                 self.typer.learn_types(data)
+                typed = True
+        if marked and not typed:
+            warnings.warn(
+                f"The examples have entities but no gold {self.prefix}_types, so {self.name} has "
+                "nothing to learn. Save a DocBin with store_user_data=True.",
+                stacklevel=2,
+            )
         if labels is not None:
             self.typer.labels.add(checked_types(labels))
         if ontology is not None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..decoding.arrays import Floats
-from ..decoding.vocabulary import MAX_NAME_LENGTH
+from ..limits import MAX_NAME_LENGTH
 
 MAX_TYPES = 100_000
 

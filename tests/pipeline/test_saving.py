@@ -130,6 +130,15 @@ def test_a_failed_save_leaves_the_last_good_one(nlp, saved, monkeypatch, name):
     assert dump(spacy.load(saved).pipe(TEXTS)) == dump(nlp.pipe(TEXTS))
 
 
+def test_saving_into_a_folder_keeps_its_other_files(nlp, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("notes.txt").write_text("mine")
+    for _ in range(2):
+        nlp.get_pipe("set_expander").to_disk(".")
+    assert Path("notes.txt").read_text() == "mine" and Path("expander.json").exists()
+    assert not list(Path().glob(".*"))
+
+
 def test_every_truncated_file_is_named_in_the_error(saved):
     paths = [p for p in saved.glob("*_*/**/*") if p.is_file() and "entity_ruler" not in p.parts]
     paths = [path for path in paths if path.name != "generation_config.json"]  # never read

@@ -194,6 +194,12 @@ def test_calibrating_on_training_data_is_never_silent(make):
         nlp("It is Paris")
 
 
+def test_training_data_without_gold_types_is_never_silent(make):
+    nlp = make(typer={})
+    with pytest.warns(UserWarning, match="store_user_data"):
+        nlp.initialize(lambda: [make_example(nlp, "It is Paris", [(6, 11, None)])])
+
+
 def test_adding_the_component_to_two_pipelines_works(make):
     make(typer={}, expander={})
     assert make(typer={}, expander={}).make_doc("x")._.entity_sets is None
