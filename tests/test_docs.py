@@ -18,6 +18,13 @@ PAGES = [
 
 
 @pytest.mark.hub
+def test_a_small_vocabulary_of_mostly_other_words_still_yields_its_members():
+    expander = spacy.blank("en").add_pipe("set_expander")
+    expander.set_vocabulary(["Ruby", "Perl", "home", "server", "teaches", "Stanford"])
+    assert set(expander.expand(["Python", "Java", "Rust"]).entities) == {"Ruby", "Perl"}
+
+
+@pytest.mark.hub
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -49,5 +49,5 @@ def calibrate(
             closed = read_classes(classes) if classes else []
             expander.set_fit(fit_membership(expander, benchmarks, closed))
         if contexts:
-            expander.fits["context"] = fit_context(expander.model, read_contexts(contexts))
+            expander.fits["context"] = fit_context(expander, read_contexts(contexts))
     shared.save(nlp, output)

@@ -15,7 +15,6 @@ from .candidates import Query, Ranking
 from .context import Occurrence, context_features
 from .expander import Expander
 from .fits import Fit, evidence
-from .model import LanguageModel
 from .names import spelling
 from .sets import EntitySet
 
@@ -102,15 +101,14 @@ def _lesson(expander: Expander, query: Query, members: Mapping[str, str]) -> Les
         members.get(c.name if query.vocabulary else spelling(c.name)) for c in ranking.candidates
     ]
     correct = [member is not None and found.index(member) == i for i, member in enumerate(found)]
-    return Lesson(
-        ranking, np.array(correct, bool), len(set(members.values())), not query.vocabulary
-    )
+    return Lesson(ranking, np.array(correct, bool), len(set(members.values())), query.written)
 
 
 def _fit_ranker(lessons: Sequence[Lesson]) -> tuple[float, ...]:
     rng = np.random.default_rng(0)
     gaps = [
-        rng.choice(ranking.features[correct], PAIRS) - rng.choice(ranking.features[~correct], PAIRS)
+        rng.choice(ranking.features[np.flatnonzero(correct)], PAIRS)
+        - rng.choice(ranking.features[np.flatnonzero(~correct)], PAIRS)
         for ranking, correct, *_ in lessons
         if correct.any() and not correct.all()
     ]
@@ -123,10 +121,10 @@ def _fit_ranker(lessons: Sequence[Lesson]) -> tuple[float, ...]:
     return tuple(fitted.weights[0, :-1].tolist())
 
 
-def fit_context(model: LanguageModel, contexts: Sequence[Context]) -> Fit:
+def fit_context(expander: Expander, contexts: Sequence[Context]) -> Fit:
     occurrences = [
         Occurrence(*c.parts, c.name, EntitySet(c.class_name, c.seeds, {c.name: 1.0}))
         for c in contexts
     ]
     members = np.array([context.member for context in contexts])
-    return Fit(Logistic.fit(context_features(model, occurrences), members), 0.5)
+    return Fit(Logistic.fit(context_features(expander.model, occurrences), members), 0.5)

@@ -14,6 +14,7 @@ from .names import spelling
 from .naming import heading
 
 BLANK = "They are :  ,  ,  ,"
+SMALL_VOCABULARY = 5_000
 
 
 class Candidate(NamedTuple):
@@ -34,12 +35,18 @@ class Query:
     class_name: str | None
     vocabulary: Vocabulary | None
 
+    @property
+    def written(self) -> bool:
+        """Whether freely written names set the standard, as no large vocabulary can."""
+        return self.vocabulary is None or len(self.vocabulary) < SMALL_VOCABULARY
+
 
 @dataclass(frozen=True)
 class Ranking:
     class_name: str
     candidates: list[Candidate]
-    features: Floats  # [candidates, features], whose fitted sum orders the candidates
+    #: a row for each candidate, whose fitted sum orders them. Further rows only set the standard
+    features: Floats
     traits: Floats  # of the query as a whole, which move all its probabilities together
 
 

@@ -117,9 +117,10 @@ class Expander:
             raise ValueError(f"{both.pop()!r} is both a seed and a negative. Keep one of them.")
         if class_name is not None:
             class_name = " ".join(checked_name(class_name).split())
-        fitted = self.fit.threshold if self.vocabulary else self.fit.free_threshold
+        query = self.query(seeds, check_n(n), class_name, negatives)
+        fitted = self.fit.free_threshold if query.written else self.fit.threshold
         cutoff = fitted if threshold is None else threshold
-        class_name, members = self._members(self.query(seeds, check_n(n), class_name, negatives))
+        class_name, members = self._members(query)
         members = [member for member in members if member.score >= cutoff][:n]
         ids = {seed: self._entry(seed)[1] for seed in seeds} | {m.name: m.id for m in members}
         return EntitySet(

@@ -38,7 +38,8 @@ def evidence(ranking: Ranking, ranker: Sequence[float]) -> Floats:
     scores = ranking.features @ np.array(ranker)
     best = softmax(scores) @ scores
     slopes = [(scores - best) * trait for trait in ranking.traits[:1]]
-    return np.column_stack(np.broadcast_arrays(scores, best, *slopes, *ranking.traits))
+    columns = np.broadcast_arrays(scores, best, *slopes, *ranking.traits)
+    return np.column_stack(columns)[: len(ranking.candidates)]
 
 
 def read_fits(path: Path = BUNDLED) -> dict[str, Fit]:

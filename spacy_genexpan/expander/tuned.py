@@ -1,7 +1,7 @@
 """The default strategy: one search, and then a few cheap views of each candidate."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, chain
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..decoding.tree import Tree
 from .candidates import Candidate, Query, Ranking, continuations, list_items
 from .likeness import class_fit, likeness
 from .model import LanguageModel
+from .names import spelling
 from .naming import name_class
 from .size import openness
 from .variants import shadows, without_variants
@@ -36,21 +37,34 @@ class Tuned:
         # The probabilities were fitted for 50 names, so fewer are cut from the same ranking.
         size = math.ceil(self.candidates * max(query.n, 50) * (1.5 if query.negatives else 1))
         found = self._search(model, query, class_name, size)
-        if query.vocabulary is None:
-            found = without_variants(found, query.seeds)
         if not found:
             return Ranking(class_name, [], np.empty((0, 0)), np.empty(0))
-        names, scores = [c.name for c in found], np.array([c.score for c in found])
+        examples = self._examples(model, query, class_name)
+        pool, count = found + examples, len(found)
+        names = [candidate.name for candidate in pool]
         nearest, typical, coherence = likeness(model, class_name, query.seeds, names)
-        shadow = shadows(found, query.seeds) if query.vocabulary is None else np.zeros(len(found))
-        views = np.column_stack([scores, nearest, typical])
+        views = np.column_stack([[candidate.score for candidate in pool], nearest, typical])
+        shadow = np.zeros(len(pool))
+        if query.vocabulary is None:
+            shadow = shadows(found, query.seeds)
         # Only the most promising candidates pay for the last view.
-        kept = np.sort(np.argsort(-_standardised(views).sum(1))[:size])
+        best = np.sort(np.argsort(-_standardised(views[:count], views[:count]).sum(1))[:size])
+        kept = np.concatenate([best, np.arange(count, len(pool))])
         fit = class_fit(model, class_name, query.seeds, [names[i] for i in kept])
-        views = np.column_stack([views[kept], fit])
-        size_hint, free = openness(model, class_name), query.vocabulary is None
-        description = describe(views, shadow[kept], coherence, size_hint, free=free)
-        return Ranking(class_name, [found[i] for i in kept], *description)
+        description = describe(
+            np.column_stack([views[kept], fit]),
+            shadow[kept],
+            slice(-len(examples), None),  # the examples, or every row if there are none
+            (openness(model, class_name), coherence, query.written),
+        )
+        return Ranking(class_name, [found[i] for i in best], *description)
+
+    def _examples(self, model: LanguageModel, query: Query, class_name: str) -> list[Candidate]:
+        """Typical members, where the vocabulary may hold too few to measure its names against."""
+        if query.vocabulary is None or not query.written:
+            return []
+        free = replace(query, vocabulary=None, known=frozenset(map(spelling, query.known)))
+        return self._search(model, free, class_name, math.ceil(self.candidates * 50))
 
     def _search(
         self, model: LanguageModel, query: Query, class_name: str, k: int
@@ -62,22 +76,28 @@ class Tuned:
             return continuations(model, tree, start, query, k=k, beam=k + k // 4, first=first)[0]
 
         found = best(k)
-        if len(found) < k or query.vocabulary is None:
+        if query.vocabulary is None:
+            return without_variants(found, query.seeds)
+        if len(found) < k:
             return found
         diffuse = np.exp([candidate.score for candidate in found]).sum() < DIFFUSE
         return best(k + self.extra) if diffuse else found
 
 
 def describe(
-    views: Floats, shadow: Floats, coherence: float, size_hint: float, *, free: bool
+    views: Floats, shadow: Floats, standard: slice, about: tuple[float, float, bool]
 ) -> tuple[Floats, Floats]:
     """The features that order the candidates, and the traits that say how sure to be of the best.
 
     `views` holds each candidate's list score, two likenesses and class fit. The list score is the
     best guide when the candidates hold most of the probability, as a small class's members do.
+    The `standard` rows set the scale. `about` is the class's openness, the seeds' coherence, and
+    whether those rows were freely written.
     """
+    size_hint, coherence, free = about
     views = views.clip([-np.inf, -1, -1, -8], [0, 1, 1, 2])
-    scores, z = views[:, 0], _standardised(views)
+    z, views = _standardised(views, views[standard]), views[standard]
+    scores = views[:, 0]
     share, mass = softmax(scores), max(logsumexp(scores), -8.0)
     covered, best = np.exp(mass), share @ views
     features = np.column_stack([z, z[:, [0, 2]] * covered, shadow])
@@ -86,8 +106,8 @@ def describe(
     return features, np.array([*shape, *(shape * free), free, mass, *best[1:], views[:, 1].mean()])
 
 
-def _standardised(views: Floats) -> Floats:
-    return (views - views.mean(0)) / (views.std(0) + 1e-6)
+def _standardised(views: Floats, standard: Floats) -> Floats:
+    return (views - standard.mean(0)) / (standard.std(0) + 1e-6)
 
 
 def _first_tokens(

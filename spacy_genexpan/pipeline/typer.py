@@ -22,6 +22,7 @@ from ..typer.labels import checked_types
 from ..typer.saved import open_typer, read_typer, write_typer
 from ..typer.typer import Typer, Types
 from .component import Saveable, check_threshold, has_noun_chunks, input_spans, register
+from .grouping import NUMERIC
 from .sources import vocabulary_from
 from .windows import SpanGetter, labelled_mentions, mentions_of
 
@@ -165,7 +166,10 @@ class CasentTyper(Saveable, TrainablePipe):
         spans = input_spans(doc, self.input_spans_key)
         if has_noun_chunks(doc):
             covered = {token.i for span in spans for token in span}
-            spans += [chunk for chunk in doc.noun_chunks if chunk.root.i not in covered]
+            chunks = [chunk for chunk in doc.noun_chunks if chunk.root.i not in covered]
+            # In "two old jets" the number is an entity, but only the chunk is an aircraft.
+            inside = {token.i for chunk in chunks for token in chunk}
+            spans = [s for s in spans if s.label_ not in NUMERIC or s.start not in inside] + chunks
         found = self.predict_types(spans, [type])
         cutoff = 0.5 if self.threshold is None else self.threshold
         return sorted(span for span, p in zip(spans, found, strict=True) if p[type] >= cutoff)

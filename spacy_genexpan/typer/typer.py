@@ -128,8 +128,8 @@ class Typer:
     def checked(data: Sequence[Labelled]) -> list[Labelled]:
         if not any(item.types for item in data):
             raise ValueError(
-                "The calibration examples hold no gold types. Build them with make_example, and "
-                "save a DocBin with store_user_data=True."
+                "The calibration examples hold no gold types. Build them with make_example and "
+                "the typer's prefix, and save a DocBin with store_user_data=True."
             )
         return list(data)
 
