@@ -34,7 +34,8 @@ class Prefixes(NamedTuple):
     before: Ints  # [prefixes, prompts]: the tree nodes that the last token follows
 
     def take(self, index: np.ndarray | slice) -> "Prefixes":
-        return self._make(field[index] for field in self)
+        fields: list[np.ndarray] = [field[index] for field in self]
+        return Prefixes(*fields)
 
 
 def _join(parts: Sequence[Prefixes]) -> Prefixes:

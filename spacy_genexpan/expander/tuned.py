@@ -44,7 +44,7 @@ class Tuned:
         names = [candidate.name for candidate in pool]
         nearest, typical, coherence = likeness(model, class_name, query.seeds, names)
         views = np.column_stack([[candidate.score for candidate in pool], nearest, typical])
-        shadow = np.zeros(len(pool))
+        shadow: Floats = np.zeros(len(pool))
         if query.vocabulary is None:
             shadow = shadows(found, query.seeds)
         # Only the most promising candidates pay for the last view.
