@@ -139,10 +139,14 @@ class T5Tree(Tree):
         for block in t5.encoder:
             x = self._run(block, x, attend, None)
         x = t5.encoder_norm(x)
-        self._memory = [
-            padding.pad(block.cross_kv(x)).unflatten(2, (2, *block.heads)).unbind(2)
-            for block in t5.decoder
-        ]
+        self._memory = [self._keys_and_values(block, x, padding) for block in t5.decoder]
+
+    def _keys_and_values(self, block: Block, x: Tensor, padding: Padding) -> Tensor:
+        """[rows, 2, heads, length, size], laid out and cast once for every later step."""
+        both = padding.pad(block.cross_kv(x)).unflatten(2, (2, *block.heads))
+        return both.permute(0, 2, 3, 1, 4).to(
+            self.t5.attention_dtype, copy=True, memory_format=torch.contiguous_format
+        )
 
     def _run(self, block: Block, x: Tensor, attend: Function, cross: Function | None) -> Tensor:
         if self.t5.checkpointing:
@@ -153,14 +157,18 @@ class T5Tree(Tree):
         forest, t5 = self.forest, self.t5
         bias = t5.decoder_bias(-forest.distance.clamp_min(0))
         mask = bias.masked_fill(forest.distance < 0, -torch.inf).transpose(0, 1).contiguous()
-        padding = Padding(forest.origin, len(self._input_mask), self.device)
-        input_mask, memory = self._input_mask, self._memory
+        # Deep in a search few mentions are left, and only their inputs need reading.
+        active, origin = np.unique(forest.origin, return_inverse=True)
+        few = 2 * len(active) <= len(self._input_mask)
+        rows = self.tensor(active) if few else slice(None)
+        input_mask, memory = self._input_mask[rows], self._memory
+        padding = Padding(origin if few else forest.origin, len(input_mask), self.device)
 
         def attend(layer: int, qkv: Tensor) -> Tensor:
             return forest.attend(layer, *qkv.unbind(1), mask=mask, scale=1.0).flatten(1)
 
         def cross(layer: int, q: Tensor) -> Tensor:
-            k, v = memory[layer]
+            k, v = memory[layer][rows].transpose(2, 3).unbind(1)
             return padding.pack(attention(padding.pad(q), k, v, mask=input_mask, scale=1.0))
 
         x = F.embedding(tokens, t5.embeddings)
