@@ -9,6 +9,9 @@ import argparse
 import random
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +34,12 @@ def timed(work, *arguments):
     return time.perf_counter() - start, result
 
 
+def apart(work, *arguments):
+    """Run in a new process: two libraries' thread pools in one would slow each other down."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(work, *arguments).result()
+
+
 def pipeline(factory, model, **config):
     nlp = spacy.blank("en")
     return nlp, nlp.add_pipe(factory, config=config | ({"model": {"name": model}} if model else {}))
@@ -47,38 +56,48 @@ def row(work, peer, count, ours, theirs, accuracy=("", "")):
     return [work, peer, count, *times, f"{theirs / ours:.1f}", *accuracy]
 
 
-def typing(options):
+def typing_run(contender, options):
+    """Seconds and types, for batches and for one mention at a time."""
     nlp, pipe = pipeline("casent_typer", options.typer)
     docs, data = sample(nlp, options, options.mentions)
-    mentions, gold = [item.mention for item in data], [item.types for item in data]
-
-    def f1(*runs):
-        return [f"F1 {100 * precision_recall_f1(run, gold[: len(run)])[2]:.1f}" for run in runs]
-
-    def types(docs):
-        return [doc.ents[0]._.casent_types for doc in docs]
-
-    types(nlp.pipe(docs[:32]))
-    ours, found = timed(types, nlp.pipe(docs))
-    count = len(docs) // 16
-    peer = peers.Generate(pipe.typer)
-    peer(mentions[:1])
-    theirs, other = timed(peer, mentions[:count])
-    share = ours * count / len(docs)
-    yield row("nlp.pipe", "float32 generate", count, share, theirs, f1(found[:count], other))
-    network, inputs = pipe.typer.network, pipe.typer.network.inputs(mentions)
-    encoder, _ = timed(network._map, lambda tree, rows: list(rows), inputs)
-    yield row("nlp.pipe", "our encoder alone", len(docs), ours, encoder)
-    if network.t5.device.type == "cpu":
+    items, typer = [item.mention for item in data], pipe.typer
+    if contender == "generate":
+        work, items = peers.Generate(typer), items[: len(items) // 16]
+    elif contender == "ctranslate2":
         with tempfile.TemporaryDirectory() as folder:
-            peer = peers.CTranslate2(pipe.typer, folder)
-        peer(mentions[:16])
-        theirs, other = timed(peer, mentions)
-        yield row("nlp.pipe", "CTranslate2 int8", len(docs), ours, theirs, f1(found, other))
-        count = len(docs) // 4
-        ours, found = timed(types, map(nlp, docs[:count]))
-        theirs, other = timed(lambda: [peer([mention])[0] for mention in mentions[:count]])
-        yield row("nlp()", "CTranslate2 int8, one", count, ours, theirs, f1(found, other))
+            work = peers.CTranslate2(typer, folder)
+    elif contender == "encoder":
+        work, items = partial(typer.network._map, lambda _, rows: rows), typer.network.inputs(items)
+    else:
+        work, items = partial(our_types, nlp), docs
+    work(items[: len(items) // 8])
+    runs = [timed(work, items)]
+    if contender in ("ours", "ctranslate2"):
+        runs.append(timed(lambda: [work([item])[0] for item in items[: len(items) // 4]]))
+    return runs
+
+
+def our_types(nlp, docs):
+    return [doc.ents[0]._.casent_types for doc in (nlp.pipe(docs) if docs[1:] else map(nlp, docs))]
+
+
+def typing(options):
+    gold = [item.types for item in sample(pipeline("casent_typer", None)[0], options, options.mentions)[1]]
+
+    def compare(work, peer, ours, theirs):
+        count = len(theirs[1])
+        f1 = [precision_recall_f1(found[:count], gold[:count])[2] for _, found in (ours, theirs)]
+        seconds = ours[0] * count / len(ours[1])
+        return row(work, peer, count, seconds, theirs[0], [f"F1 {100 * f:.1f}" for f in f1])
+
+    batches, singly = apart(typing_run, "ours", options)
+    if not torch.cuda.is_available():
+        peer_batches, peer_singly = apart(typing_run, "ctranslate2", options)
+        yield compare("nlp.pipe", "CTranslate2 int8", batches, peer_batches)
+        yield compare("nlp()", "CTranslate2 int8, one", singly, peer_singly)
+    yield compare("nlp.pipe", "float32 generate", batches, *apart(typing_run, "generate", options))
+    ((encoder, _),) = apart(typing_run, "encoder", options)
+    yield row("nlp.pipe", "our encoder alone", len(gold), batches[0], encoder)
 
 
 def training(options):

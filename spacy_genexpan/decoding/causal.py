@@ -14,6 +14,8 @@ from .tree import Tree
 
 ATTENTION = "genexpan_tree"
 TESTED = ("llama", "gpt2", "opt")
+#: layers of one module that read the same input
+SIBLINGS = (("q_proj", "k_proj", "v_proj"), ("gate_proj", "up_proj"))
 
 
 def _attend(
@@ -33,17 +35,27 @@ def _attend(
     return forest.attend(module.layer_idx, q, k, v, mask=forest_mask, scale=scaling)[None], None
 
 
+def _frozen_layers(model: Any, device: torch.device, precision: str) -> dict[int, Any]:
+    """A stand-in for each linear layer, by its id."""
+    found: dict[int, Any] = {}
+    for module in model.modules():
+        for names in SIBLINGS:
+            layers = [getattr(module, name, None) for name in names]
+            if all(isinstance(layer, nn.Linear) for layer in layers):
+                fused = linear.siblings(layers, device=device, precision=precision)
+                found.update(zip(map(id, layers), fused, strict=True))
+        if isinstance(module, nn.Linear | Conv1D) and id(module) not in found:
+            found[id(module)] = linear.frozen([module], device=device, precision=precision)
+    return found
+
+
 class CausalLM:
     """A frozen copy of the model at some precision."""
 
     def __init__(self, model: Any, *, device: torch.device, precision: str) -> None:
         self.device, self.dtype = device, linear.activation_dtype(precision)
         self.steady_dtype = linear.attention_dtype(device, precision)
-        layers = [m for m in model.modules() if isinstance(m, nn.Linear | Conv1D)]
-        stand_ins: dict[int, Any] = {
-            id(layer): linear.frozen([layer], device=device, precision=precision)
-            for layer in layers
-        }
+        stand_ins = _frozen_layers(model, device, precision)
         for module in model.modules():
             if id(module) not in stand_ins:
                 for weight in module.parameters(recurse=False):

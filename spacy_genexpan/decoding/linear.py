@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import torch
@@ -34,8 +35,9 @@ def frozen(layers: Sequence[Any], *, device: torch.device, precision: str) -> nn
     """A copy for inference, with any LoRA merged. The layers themselves do not change."""
     with torch.no_grad():
         weight = _join([_merged(layer) for layer in layers]).to(device)
-        biases = [layer.bias for layer in layers if layer.bias is not None]
-        bias = _join(biases).to(device, activation_dtype(precision)) if biases else None
+        bias = None
+        if any(layer.bias is not None for layer in layers):
+            bias = _join([_bias(layer) for layer in layers]).to(device, activation_dtype(precision))
         if precision == "int8":
             return Int8Linear(weight.float(), bias)
         return FloatLinear(weight.to(activation_dtype(precision)), bias)
@@ -45,6 +47,10 @@ def _merged(layer: Any) -> Tensor:
     if hasattr(layer, "lora_A"):
         return layer.get_delta_weight(ADAPTER).float().add_(layer.weight)
     return layer.weight.T if isinstance(layer, Conv1D) else layer.weight
+
+
+def _bias(layer: Any) -> Tensor:
+    return layer.weight.new_zeros(layer.out_features) if layer.bias is None else layer.bias
 
 
 def _join(tensors: list[Tensor]) -> Tensor:
@@ -77,22 +83,41 @@ class Int8Linear(nn.Module):
         self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
         self.scales, self.bias = scales, bias
         self.zero_points = torch.zeros(len(weight), dtype=torch.int64)
-        # The zero point, and a half so that truncation rounds.
-        self.middle = torch.tensor(128.5, dtype=torch.float32)
 
     def _rotate(self, x: Tensor) -> Tensor:
         return (x.reshape(-1, len(self.rotation)) @ self.rotation).view(x.shape)
 
     def forward(self, x: Tensor) -> Tensor:
         x = self._rotate(x)
-        peak = x.abs().amax(-1, keepdim=True).clamp_min_(1e-12)
-        rounded = torch.addcdiv(self.middle, x, peak, value=127).to(torch.uint8)
-        out = torch.ops.onednn.qlinear_pointwise(
-            *(rounded, 1 / 127, 128),
+        step = x.abs().amax(-1, keepdim=True).div_(127).clamp_min_(1e-12)
+        # The fast kernel takes unsigned input, and torch casts to signed bytes much faster.
+        rounded = x.div_(step).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
+        out = torch.ops.onednn.qlinear_pointwise.default(
+            *(rounded, 1.0, 128),
             *(self.packed, self.scales, self.zero_points),
             *(None, 1.0, 0, torch.float32, "none", [], ""),
-        ).mul_(peak)
+        ).mul_(step)
         return out if self.bias is None else out.add_(self.bias)
+
+
+class Sibling(nn.Module):
+    """Stands in for one of several fused layers. The first to see an input runs them all."""
+
+    def __init__(self, fused: nn.Module, columns: slice, last: list[Tensor]) -> None:
+        super().__init__()
+        self.fused, self.columns, self.last = fused, columns, last
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.last or self.last[0] is not x:
+            self.last[:] = x, self.fused(x)
+        return self.last[1][..., self.columns]
+
+
+def siblings(layers: Sequence[Any], *, device: torch.device, precision: str) -> list[nn.Module]:
+    """A stand-in for each of the layers, which their owner calls in turn on the same input."""
+    fused, last = frozen(layers, device=device, precision=precision), list[Tensor]()
+    edges = accumulate((layer.out_features for layer in layers), initial=0)
+    return [Sibling(fused, slice(start, end), last) for start, end in pairwise(edges)]
 
 
 class TrainableLinear:

@@ -58,3 +58,6 @@ class Phrases:
     def continues(self, nodes: Ints) -> np.ndarray:
         short = np.array([len(self.paths[node]) < self.longest for node in nodes], bool)
         return short & ~self.ends(nodes)
+
+    def ahead(self, node: int) -> list[int]:
+        return []

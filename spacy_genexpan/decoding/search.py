@@ -9,6 +9,8 @@ from torch import Tensor
 from .arrays import Floats, Ints, best_per_row
 from .tree import Tree
 
+FEW = 24
+
 
 class Space(Protocol):
     """The sequences that a search may write, as a tree whose root is node 0."""
@@ -21,6 +23,9 @@ class Space(Protocol):
 
     def continues(self, nodes: Ints) -> np.ndarray:
         """Whether each node has children."""
+
+    def ahead(self, node: int) -> list[int]:
+        """Tokens that a search from the node will probably go on to."""
 
 
 class Prefixes(NamedTuple):
@@ -87,9 +92,18 @@ def search(
         chosen = best_per_row(waiting.row, waiting.score, beam or k)
         frontier = waiting.take(chosen)
         waiting = waiting.take(slice(0) if beam else np.delete(np.arange(len(waiting.row)), chosen))
-        nodes = tree.step(frontier.before.T.ravel(), np.tile(frontier.token, len(weights)))
-        nodes = nodes.reshape(len(weights), -1).T
+        nodes = _step(tree, frontier, space)
     return done
+
+
+def _step(tree: Tree, frontier: Prefixes, space: Space) -> Ints:
+    """The frontier's tree nodes. A step has a fixed cost, so a small one also runs ahead."""
+    paths = [[token] for token in frontier.token.tolist()]
+    if len(paths) <= FEW:
+        paths = [path + space.ahead(node) for path, node in zip(paths, frontier.node, strict=True)]
+    prompts = frontier.before.shape[1]
+    found = tree.extend(frontier.before.T.ravel().tolist(), paths * prompts)
+    return np.array([nodes[0] for nodes in found], np.int64).reshape(prompts, -1).T
 
 
 def _mix(tree: Tree, nodes: Ints, weights: Sequence[float]) -> Tensor:

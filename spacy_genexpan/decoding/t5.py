@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,11 @@ class Padding:
         return x if self._full else x.index_select(0, self._slots)
 
 
+def _exact_gelu(x: Tensor) -> Tensor:
+    """Faster than T5's approximation, from which it differs by far less than int8 rounds."""
+    return F.gelu(x.contiguous())  # a lone row is contiguous, and all must take the same kernel
+
+
 class Block:
     def __init__(self, block: Any, t5: "T5") -> None:
         own, dense = block.layer[0].SelfAttention, block.layer[-1].DenseReluDense
@@ -46,8 +51,7 @@ class Block:
         self.gated = hasattr(dense, "wi_0")
         self.up = t5.fuse([dense.wi_0, dense.wi_1] if self.gated else [dense.wi])
         self.down = t5.fuse([dense.wo])
-        fused_gelu = partial(F.gelu, approximate="tanh")
-        self.act = fused_gelu if t5.config.dense_act_fn == "gelu_new" else dense.act
+        self.act = t5.gelu if t5.config.dense_act_fn == "gelu_new" else dense.act
         self.heads = (own.n_heads, own.key_value_proj_dim)
         if block.is_decoder:
             cross = block.layer[1].EncDecAttention
@@ -82,6 +86,9 @@ class T5:
     ) -> None:
         self.config, self.device, self.checkpointing = model.config, device, checkpointing
         self.attention_dtype = linear.attention_dtype(device, precision)
+        self.gelu: Function = (
+            _exact_gelu if precision == "int8" else partial(F.gelu, approximate="tanh")
+        )
         self.fuse: Callable[[Sequence[Any]], Function] = (
             partial(linear.TrainableLinear, dtype=linear.activation_dtype(precision))
             if trainable
@@ -114,27 +121,43 @@ class T5:
             num_buckets=layer.relative_attention_num_buckets,
             max_distance=layer.relative_attention_max_distance,
         )
-        return lambda positions: table.T.to(self.attention_dtype)[:, bucket(positions)]
+        return lambda positions: table.T[:, bucket(positions)]
 
     def tree(self, inputs: Sequence[Path], *, drop: float = 0.0) -> "T5Tree":
         """Encode the inputs, one a row."""
         return T5Tree(self, inputs, drop)
 
 
+def _attend_padded(padding: Padding, mask: Tensor, qkv: Tensor) -> Tensor:
+    return padding.pack(attention(*padding.pad(qkv).unbind(2), mask=mask, scale=1.0))
+
+
+def _attend_unpadded(lengths: Ints, bias: Tensor, qkv: Tensor) -> Tensor:
+    """One call for each run of equal lengths. No input's sums then depend on the batch."""
+    runs = [(len(list(run)), length) for length, run in groupby(lengths.tolist())]
+    parts = qkv.split([count * length for count, length in runs])
+    outputs = [
+        attention(*part.unflatten(0, (count, n)).unbind(2), mask=bias[..., :n, :n], scale=1.0)
+        for part, (count, n) in zip(parts, runs, strict=True)
+    ]
+    return torch.cat([out.flatten(2).flatten(0, 1) for out in outputs])
+
+
 class T5Tree(Tree):
     def __init__(self, t5: T5, inputs: Sequence[Path], drop: float) -> None:
-        super().__init__(device=t5.device, block=24)
+        super().__init__(device=t5.device, block=8)
         self.t5, self.drop = t5, drop
         lengths = np.array([len(ids) for ids in inputs])
         padding = Padding(np.repeat(np.arange(len(inputs)), lengths), len(inputs), self.device)
         position = torch.arange(padding.shape[1], device=self.device)
         beyond = (position >= self.tensor(lengths)[:, None])[:, None, None]
         self._input_mask = torch.where(beyond, -torch.inf, 0.0).to(t5.attention_dtype)
-        mask = t5.encoder_bias(position - position[:, None]) + self._input_mask
-
-        def attend(qkv: Tensor) -> Tensor:
-            return padding.pack(attention(*padding.pad(qkv).unbind(2), mask=mask, scale=1.0))
-
+        bias = t5.encoder_bias(position - position[:, None])[None]
+        if self.device.type == "cpu":
+            attend = partial(_attend_unpadded, lengths, bias)
+        else:
+            mask = bias.to(t5.attention_dtype) + self._input_mask
+            attend = partial(_attend_padded, padding, mask)
         x = F.embedding(self.tensor(list(chain.from_iterable(inputs))), t5.embeddings)
         for block in t5.encoder:
             x = self._run(block, x, attend, None)
@@ -155,7 +178,7 @@ class T5Tree(Tree):
 
     def _forward(self, tokens: Tensor) -> Tensor:
         forest, t5 = self.forest, self.t5
-        bias = t5.decoder_bias(-forest.distance.clamp_min(0))
+        bias = t5.decoder_bias(-forest.distance.clamp_min(0)).to(t5.attention_dtype)
         mask = bias.masked_fill(forest.distance < 0, -torch.inf).transpose(0, 1).contiguous()
         # Deep in a search few mentions are left, and only their inputs need reading.
         active, origin = np.unique(forest.origin, return_inverse=True)

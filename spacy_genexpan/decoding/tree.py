@@ -48,16 +48,12 @@ class Tree(ABC):
         other._hidden = self._hidden[: len(self.forest)]
         return other
 
-    def step(self, parents: Ints, tokens: Ints) -> Ints:
-        """The node for each token after its parent. Those not yet in the tree are run."""
-        paths = [[token] for token in tokens.tolist()]
-        return np.array(self._descend(parents.tolist(), paths), np.int64).ravel()
-
     def add(self, paths: Sequence[Path], rows: Sequence[int] | None = None) -> list[list[int]]:
         """The nodes of each path from its root. All new ones are run in one step."""
-        return self._descend([-1 - row for row in rows or [0] * len(paths)], paths)
+        return self.extend([-1 - row for row in rows or [0] * len(paths)], paths)
 
-    def _descend(self, starts: Sequence[int], paths: Sequence[Path]) -> list[list[int]]:
+    def extend(self, starts: Sequence[int], paths: Sequence[Path]) -> list[list[int]]:
+        """The nodes of each path below its start. Those not yet in the tree are run."""
         first, result = len(self.forest), []
         new: list[tuple[int, int]] = []
         for node, path in zip(starts, paths, strict=True):

@@ -66,6 +66,18 @@ class Trie:
     def continues(self, nodes: Ints) -> np.ndarray:
         return self.first_child[nodes + 1] > self.first_child[nodes]
 
+    def ahead(self, node: int) -> list[int]:
+        """The tokens that lead on from the node, as far as there is only one way on."""
+        tokens: list[int] = []
+        while len(tokens) < 4:
+            children = np.arange(*self.first_child[node : node + 2])
+            onward = children[self.continues(children)]
+            if len(onward) != 1:
+                break
+            node = onward[0]
+            tokens.append(int(self.token[node]))
+        return tokens
+
     def entries_at(self, nodes: Ints) -> tuple[Ints, Ints]:
         """The entries that end at the nodes, each with the index of its node."""
         source, index = ranges(self.first_entry[nodes], self.first_entry[nodes + 1])
