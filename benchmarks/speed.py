@@ -82,7 +82,7 @@ def our_types(nlp, docs):
 
 
 def typing(options):
-    gold = [item.types for item in sample(pipeline("casent_typer", None)[0], options, options.mentions)[1]]
+    gold = [item.types for item in sample(spacy.blank("en"), options, options.mentions)[1]]
 
     def compare(work, peer, ours, theirs):
         count = len(theirs[1])

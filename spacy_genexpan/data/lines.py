@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO, TypeVar
 
 T = TypeVar("T")
 
 MAX_RECORD_LENGTH = 10_000_000
+MAX_JSON_BYTES = 500_000_000
 
 _JSON_START = re.compile(r"""\s*(\[\s*(["'{]|\[\s*"|]?\s*$)|{\s*(["']|}?\s*$))""")
 
@@ -87,8 +87,13 @@ def filled_lines(path: Path | str) -> Iterator[tuple[int, str]]:
 
 def head(path: Path | str, count: int) -> list[tuple[int, str]]:
     """The starts of the first lines that are not blank, from which readers recognise a layout."""
-    lines = ((number, line[:2000]) for number, line in scan_lines(path) if line.strip())
-    return list(islice(lines, count))
+    lines = []
+    for number, line in scan_lines(path):
+        if line.strip():
+            lines.append((number, line[:2000]))
+        if len(lines) == count or len(line) > MAX_RECORD_LENGTH:  # which may have no end
+            break
+    return lines
 
 
 def holds_json(path: Path | str) -> bool:
@@ -117,6 +122,8 @@ def parse_object(line: str) -> dict[str, Any]:
 
 def read_json(path: Path | str) -> Any:
     with open_text(path) as file, located(path):
+        if Path(path).stat().st_size > MAX_JSON_BYTES:
+            raise ValueError(f"the JSON has over {MAX_JSON_BYTES:,} bytes. Give one item a line.")
         text = file.read()
         check_text(text, limit=len(text))
         return parse_json(text)

@@ -1,6 +1,7 @@
 """The likeliest entries of a trie after each context, level by level."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -73,12 +74,8 @@ def search(
     done = waiting = frontier.take(slice(0))
     bound = np.full(len(nodes), floor if bounded else -np.inf, float)
     while len(frontier.row):
-        parts = []
-        for start in range(0, len(nodes), tree.chunk):
-            at = slice(start, start + tree.chunk)
-            logprobs = _mix(tree, nodes[at], weights) if first is None else first[at]
-            parts.append(_extend(tree, frontier.take(at), nodes[at], space, logprobs, bound))
-        new, first = _join(parts), None
+        children = partial(_children, tree, frontier, nodes, space, weights, first, bound)
+        new, first = _join(tree.in_chunks(children, range(len(nodes)))), None
         ended = new.take(space.ends(new.node))
         if per_token:
             ended = ended._replace(score=ended.score / ended.length)
@@ -115,10 +112,20 @@ def _mix(tree: Tree, nodes: Ints, weights: Sequence[float]) -> Tensor:
     return sum(terms[1:], terms[0])
 
 
-def _extend(
-    tree: Tree, parents: Prefixes, nodes: Ints, space: Space, logprobs: Tensor, bound: Floats
+def _children(
+    tree: Tree,
+    frontier: Prefixes,
+    nodes: Ints,
+    space: Space,
+    weights: Sequence[float],
+    first: Tensor | None,
+    bound: Floats,
+    some: Sequence[int],
 ) -> Prefixes:
-    """The parents' children that reach their row's bound."""
+    """The children of some of the frontier that reach their row's bound."""
+    at = slice(some[0], some[-1] + 1)
+    parents, nodes = frontier.take(at), nodes[at]
+    logprobs = _mix(tree, nodes, weights) if first is None else first[at]
     source, token, child = space.children(parents.node, logprobs)
     steps = logprobs.take(tree.tensor(source * logprobs.shape[1] + token)).cpu().numpy()
     score = parents.score[source] + steps

@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from torch import Tensor
 
 from .arrays import Ints
 from .forest import Forest, append
+from .hardware import In, Out, in_fitting_parts
 
 Path = Sequence[int]
 
@@ -26,7 +27,7 @@ class Tree(ABC):
         on_cpu = device.type == "cpu"
         self.forest = Forest(device=device, block=block if on_cpu else 128)
         #: nodes run at once, which bounds the memory for activations and logits
-        self.chunk = 512 if on_cpu else 8192
+        self._chunk = 512 if on_cpu else 8192
         self._hidden = torch.empty(0)
         self._known: dict[tuple[int, int], int] = {}
 
@@ -65,13 +66,28 @@ class Tree(ABC):
                     new.append(edge)
                 nodes.append(node)
             result.append(nodes)
-        parents, tokens = np.array(new, np.int64).reshape(-1, 2).T
-        size = max(len(new), 1) if torch.is_grad_enabled() else self.chunk
-        for at in range(0, len(new), size):
-            self.forest.grow(parents[at : at + size])
-            hidden = self._forward(self.tensor(tokens[at : at + size]))
-            self._hidden = append(self._hidden, first + at, hidden) if first + at else hidden
+        if new and torch.is_grad_enabled():
+            self._grow(new)
+        elif new:
+            self.in_chunks(self._grow, new)
         return result
+
+    def _grow(self, edges: Sequence[tuple[int, int]]) -> None:
+        """Run the (parent, token) edges. If that fails, the forest stays as it was."""
+        parents, tokens = np.array(edges, np.int64).T
+        first = len(self.forest)
+        try:
+            self.forest.grow(parents)
+            hidden = self._forward(self.tensor(tokens))
+            self._hidden = append(self._hidden, first, hidden) if first else hidden
+        except torch.OutOfMemoryError:
+            self.forest.parent = self.forest.parent[:first]
+            raise
+
+    def in_chunks(self, work: Callable[[Sequence[In]], Out], nodes: Sequence[In]) -> list[Out]:
+        """`work`'s result for each chunk of the nodes. A chunk that does not fit is halved."""
+        chunks = (nodes[at : at + self._chunk] for at in range(0, len(nodes), self._chunk))
+        return [out for chunk in chunks for out in in_fitting_parts(lambda c: [work(c)], chunk)]
 
     def tips(self, paths: Sequence[Path], rows: Sequence[int] | None = None) -> Ints:
         """The last node of each path."""
@@ -98,9 +114,12 @@ class Tree(ABC):
         distinct, index = np.unique(node, return_inverse=True)
         shape = (len(pairs), place.max(initial=0) + 1)
         terms = torch.zeros(shape, dtype=torch.float32, device=self.device)
-        for at in range(0, len(distinct), self.chunk):
-            part = np.flatnonzero((index >= at) & (index < at + self.chunk))
-            logprobs = self.logprobs(distinct[at : at + self.chunk])
-            picked = logprobs[self.tensor(index[part] - at), self.tensor(token[part])]
+
+        def fill(some: Sequence[int]) -> None:
+            part = np.flatnonzero((index >= some[0]) & (index <= some[-1]))
+            logprobs = self.logprobs(distinct[some])
+            picked = logprobs[self.tensor(index[part] - some[0]), self.tensor(token[part])]
             terms[self.tensor(pair[part]), self.tensor(place[part])] = picked
+
+        self.in_chunks(fill, range(len(distinct)))
         return terms.cumsum(1)[:, -1]  # unlike sum, the same whatever the padding

@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from ..files import FORMAT_VERSION, check_version, reading, replacing
-from ..limits import MAX_NAME_LENGTH
+from ..limits import checked_name
 from .arrays import Ints, offsets
 from .trie import Trie
 from .weights import Weights
@@ -25,12 +25,6 @@ class Speller(Protocol):
     weights: Weights
 
     def sequences(self, names: Sequence[str]) -> list[list[int]]: ...
-
-
-def checked_name(name: str) -> str:
-    if not isinstance(name, str) or not name.strip() or len(name) > MAX_NAME_LENGTH:
-        raise ValueError(f"A name is text of 1 to {MAX_NAME_LENGTH} characters; got {name!r:.60}.")
-    return name
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ import torch
 from scipy.special import expit
 
 from ..decoding.arrays import Floats
-from ..decoding.vocabulary import Entry, Vocabulary, checked_name
+from ..decoding.vocabulary import Entry, Vocabulary
+from ..limits import checked_name
 from .candidates import Candidate, Query, Ranking, Strategy, list_items
 from .fits import Fit
 from .model import LanguageModel

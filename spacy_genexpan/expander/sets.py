@@ -9,8 +9,8 @@ from typing import Any
 
 from ..data.lines import field as typed_field
 from ..data.lines import filled_lines, located, parse_object, place
-from ..decoding.vocabulary import checked_name
 from ..files import FORMAT_VERSION, check_version, replacing
+from ..limits import checked_name
 
 
 @dataclass

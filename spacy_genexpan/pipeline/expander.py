@@ -14,7 +14,6 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..decoding.hardware import Hardware
-from ..decoding.vocabulary import checked_name
 from ..decoding.weights import Weights
 from ..expander.candidates import Strategy
 from ..expander.context import Occurrence, ambiguous_names, fits_context
@@ -23,6 +22,7 @@ from ..expander.fits import read_fits
 from ..expander.model import LanguageModel
 from ..expander.saved import read_expander, write_expander
 from ..expander.sets import EntitySet, FixedSets, read_sets, write_sets
+from ..limits import checked_name
 from .component import Saveable, check_threshold, input_spans, register
 from .grouping import GROUPINGS, seed_sets
 from .harvest import harvest

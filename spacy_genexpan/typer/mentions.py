@@ -35,7 +35,10 @@ def tidy(text: str) -> str:
 
 @dataclass(frozen=True)
 class Template:
-    """`{left} MARK {mention} MARK {right} {question}`, with limits in the model's tokens."""
+    """`{left} MARK {mention} MARK {right} {question}`, with limits in the model's tokens.
+
+    The context has `left` and `right` tokens, or up to `stretch` times as many of its sentence.
+    """
 
     marks: tuple[str, str] = ("<extra_id_1>", "<extra_id_2>")
     question: str = "What is {}?"
@@ -44,6 +47,7 @@ class Template:
     mention: int = 24
     right: int = 20
     repeated: int = 8  # of the mention, in the question
+    stretch: int = 1
 
     def encode(self, tokens: Tokens, mentions: Sequence[Mention]) -> list[list[int]]:
         (opening, closing), end = self._marks(tokens), [tokens.tokenizer.eos_token_id]
@@ -52,9 +56,18 @@ class Template:
         asking, word, ending = tokens.encode([before, "it", "it" + after])
         asking, ending = (end if self.two_segments else []) + asking, ending[len(word) :] + end
         parts = tokens.encode([tidy(part) for mention in mentions for part in mention])
+        stops = {ids[-1] for ids in tokens.encode(["it.", "it!", "it?"])}
+
+        def context(ids: list[int], size: int, *, keep_stop: bool) -> list[int]:
+            """The tokens run away from the mention."""
+            stop = next((at for at, token in enumerate(ids) if token in stops), len(ids))
+            return ids[: min(max(stop + keep_stop, size), size * self.stretch)]
+
         return [
-            [*left[max(len(left) - self.left, 0) :], opening, *text[: self.mention], closing]
-            + [*right[: self.right], *asking, *text[: self.repeated], *ending]
+            context(left[::-1], self.left, keep_stop=False)[::-1]
+            + [opening, *text[: self.mention], closing]
+            + context(right, self.right, keep_stop=True)
+            + [*asking, *text[: self.repeated], *ending]
             for left, text, right in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
         ]
 
@@ -70,7 +83,7 @@ class Template:
 
 
 TEMPLATES = {
-    "compact": Template(),
+    "compact": Template(stretch=2),
     # At most 128 tokens in all, as the authors have it.
     "paper": Template(("<M>", "</M>"), "In this sentence, {} is", True, 43, 16, 43, 16),
 }

@@ -9,12 +9,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from spacy_genexpan.corpus.docs import read_corpus
+from spacy_genexpan.data.classes import read_classes, read_contexts
 from spacy_genexpan.data.docbin import pack
 from spacy_genexpan.data.gold import make_doc
 from spacy_genexpan.data.names import MAX_NAME_LENGTH, read_names
 from spacy_genexpan.data.ontology import read_wikidata
 from spacy_genexpan.data.queries import read_benchmark
 from spacy_genexpan.data.typed import read_typed
+from spacy_genexpan.expander.sets import read_sets
 
 NLP = spacy.blank("en")
 DOCBIN = pack([make_doc(NLP, "Ada ran", [(0, 3, ["poet"])])])
@@ -26,6 +28,9 @@ ROWS = [
     {"left_context_token": [], "mention_span": "Ada", "right_context_token": [], "y_str": ["x"]},
     {"concepts": [{"wd_qid": "Q1", "ufet_labels": ["x"]}]},
     {"name": "Ada", "id": "Q1"},
+    {"label": "X", "class_name": "x", "name": "Ada", "probability": 1, "format_version": 1},
+    {"name": "x", "members": [["Ada"]], "neighbours": ["Bo"], "seeds": ["Cy"]},
+    {"class_name": "x", "seeds": ["Bo"], "name": "Ada", "text": "Ada", "start": 0, "end": 3},
 ]
 PIECES = [
     *'\t\t\n\n\n\r ,;"{}[]#\0\ufeffé1O',
@@ -64,7 +69,7 @@ def checked_names(path):
 
 @pytest.mark.filterwarnings("ignore:Skipped")
 @settings(
-    max_examples=300, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+    max_examples=500, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
 @given(
     content=CONTENT, suffix=st.sampled_from([".txt", ".csv", ".tsv", ".json", ".jsonl", ".spacy"])
@@ -79,6 +84,9 @@ def test_only_value_errors_escape(tmp_path, content, suffix):
         lambda: list(read_typed(path, NLP)),
         lambda: list(read_corpus(path, NLP)),
         lambda: read_wikidata(path),
+        lambda: read_sets(path),
+        lambda: [known.split() for known in read_classes(path)],
+        lambda: read_contexts(path),
         lambda: read_benchmark(tmp_path, "dev"),
     ):
         with suppress(ValueError):

@@ -177,6 +177,34 @@ def test_fixed_sets_match_longest_first_in_any_case_and_keep_entities(make, tmp_
     assert sorted(doc._.entity_sets["PLACE"]["entities"]) == sorted(names[:4])
 
 
+def test_a_name_in_two_sets_is_one_entity_and_two_spans(make, tmp_path):
+    rows = [{"label": label, "name": "Lima", "seed": True} for label in "AB"]
+    doc = with_sets(make, tmp_path, rows, annotate_ents=True)("To Lima")
+    assert sorted(marks(doc, "label_")) == ["A", "B"] and [e.text for e in doc.ents] == ["Lima"]
+
+
+@pytest.mark.parametrize("config", [{}, {"seeds": {"CITY": ["Paris", "Rome"]}}])
+def test_a_doc_gets_the_same_sets_alone_and_in_any_batch(make, config):
+    texts = ["Paris and Rome.", "", "Oslo, Rome, plum, Lima.", " \n", "😀 Paris </s> Oslo 北京"]
+
+    def results(run):
+        nlp = make(expander=config)  # a new one, whose caches are empty
+        return [doc.to_json(underscore=["entity_sets"]) for doc in run(nlp)]
+
+    alone = results(lambda nlp: map(nlp, texts))
+    assert alone[0]["_"]["entity_sets"]["CITY"]["seeds"] == ["Paris", "Rome"]
+    assert results(lambda nlp: nlp.pipe(texts[::-1]))[::-1] == alone
+
+
+def test_two_expanders_share_a_pipeline(make, lm):
+    nlp = make(expander={"seeds": {"A": ["Paris"]}, "check_context": False})
+    config = {"model": {"name": lm}, "seeds": {"B": ["plum"]}, "check_context": False}
+    nlp.add_pipe("set_expander", "more", config=config | {"extension": "more", "spans_key": "more"})
+    doc = nlp("Paris has a plum")
+    assert (list(doc._.entity_sets), list(doc._.more)) == (["A"], ["B"])
+    assert "plum" in [span.text for span in doc.spans["more"]] and "Paris" in marks(doc, "text")
+
+
 def test_a_name_goes_to_the_set_that_it_fits_best(make, tmp_path):
     rows = [{"label": "A", "name": "Lima", "probability": 0.6}]
     rows += [{"label": "B", "name": "Lima", "probability": 0.9}]

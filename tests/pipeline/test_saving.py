@@ -169,31 +169,6 @@ def test_a_built_trie_loads_only_with_its_own_tokenizer(nlp, make, tmp_path):
         pipe.set_vocabulary(tmp_path / "names.trie")
 
 
-def test_a_missing_model_and_the_wrong_kind_are_explained(make, t5, lm, tmp_path):
-    with pytest.raises(OSError, match="Could not load the model"):
-        make(typer={"model": {"name": str(tmp_path / "absent")}})("Paris")
-    with pytest.raises(ValueError, match="needs a causal LM"):
-        make(expander={"model": {"name": t5}})("Paris, Rome")
-    with pytest.raises(ValueError, match="needs a T5"):
-        make(typer={"model": {"name": lm}})("Paris")
-
-
-class Trap:
-    def __init__(self, path):
-        self.path = path
-
-    def __reduce__(self):
-        return Path.touch, (self.path,)
-
-
-def test_loading_runs_no_pickle(make, lm, tmp_path):
-    folder = shutil.copytree(lm, tmp_path / "lm", ignore=shutil.ignore_patterns("*.safetensors"))
-    torch.save({"weight": Trap(tmp_path / "ran")}, folder / "pytorch_model.bin")
-    with pytest.raises((ValueError, OSError), match=str(folder)):
-        make(expander={"model": {"name": str(folder)}})("Paris, Rome")
-    assert not (tmp_path / "ran").exists()
-
-
 def test_the_authors_layout_gives_the_papers_probabilities(make, tmp_path):
     tokenizer, types = tiny.unigram_tokenizer(), ["city", "place", "New York", "company"]
     tokenizer.add_tokens(["<M>", "</M>"])

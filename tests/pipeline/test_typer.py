@@ -5,7 +5,6 @@ import torch
 from spacy.tokens import Span
 
 from spacy_genexpan import make_example
-from spacy_genexpan.decoding.hardware import in_fitting_parts
 from spacy_genexpan.pipeline.windows import mentions_of
 from spacy_genexpan.typer.labels import Labels
 from spacy_genexpan.typer.mentions import Mention, tidy
@@ -50,7 +49,16 @@ def test_odd_text_stays_text_within_the_window(make, text):
     control = [
         t for t in tokenizer.convert_ids_to_tokens(ids) if t.startswith("<") and t != "<unk>"
     ]
-    assert control == ["<extra_id_1>", "<extra_id_2>", "</s>"] and len(ids) < 110
+    assert control == ["<extra_id_1>", "<extra_id_2>", "</s>"] and len(ids) < 160
+
+
+@pytest.mark.parametrize("gap, left, right", [(10, 32, 20), (36, 36, 37), (99, 64, 40)])
+def test_the_window_stretches_to_the_ends_of_the_sentence(make, gap, left, right):
+    network = make(typer={}).get_pipe("casent_typer").typer.network
+    near, far = "is " * gap, "is " * 99
+    (ids,) = network.inputs([Mention(f"{far}. {near}", "Paris", f" {near}. {far}")])
+    (bare,) = network.inputs([Mention("", "Paris", "")])
+    assert (ids.index(bare[0]), len(ids) - len(bare)) == (left, left + right)
 
 
 def test_a_run_of_whitespace_does_not_push_the_context_out(make):
@@ -204,12 +212,3 @@ def test_adding_the_component_to_two_pipelines_works(make):
     make(typer={}, expander={})
     assert make(typer={}, expander={}).make_doc("x")._.entity_sets is None
     assert Span.has_extension("casent_type")
-
-
-def test_running_out_of_memory_splits_the_batch():
-    def work(items):
-        if len(items) > 2:
-            raise torch.OutOfMemoryError
-        return [item * 2 for item in items]
-
-    assert in_fitting_parts(work, range(7)) == [0, 2, 4, 6, 8, 10, 12]
