@@ -43,7 +43,7 @@ class Hardware:
             return device, precision
         if device.type == "cuda":
             fast = torch.cuda.is_bf16_supported(including_emulation=False)
-        elif device.type == "cpu" and has_vnni() and not training:
+        elif device.type == "cpu" and cpu.get("avx2") and not training:
             return device, "int8"
         else:
             fast = device.type == "cpu" and bool(cpu.get("avx512_bf16"))

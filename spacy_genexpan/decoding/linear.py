@@ -1,17 +1,15 @@
 """Linear layers that share an input, fused into one product at the chosen precision."""
 
-import math
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
 import torch
-from scipy.linalg import hadamard
 from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers.pytorch_utils import Conv1D
 
-from .hardware import has_vnni
+from .int8 import Int8Linear
 
 ADAPTER = "default"
 
@@ -64,40 +62,6 @@ class FloatLinear(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return F.linear(x.to(self.weight.dtype), self.weight, self.bias)
-
-
-class Int8Linear(nn.Module):
-    """oneDNN's 8-bit product. Each input row has its own scale, so no row affects another.
-
-    A few channels of a transformer's activations dwarf the rest. Rotating inputs and weights by
-    the same Hadamard blocks leaves the product as it is and spreads those channels out.
-    """
-
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__()
-        size = math.gcd(weight.shape[1], 32)
-        self.rotation = torch.from_numpy(hadamard(size) / size**0.5).float()
-        weight = self._rotate(weight)
-        scales = weight.abs().amax(1).clamp_min(1e-12) / (127 if has_vnni() else 63)
-        rounded = (weight / scales[:, None]).round_().to(torch.int8).contiguous()
-        self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
-        self.scales, self.bias = scales, bias
-        self.zero_points = torch.zeros(len(weight), dtype=torch.int64)
-
-    def _rotate(self, x: Tensor) -> Tensor:
-        return (x.reshape(-1, len(self.rotation)) @ self.rotation).view(x.shape)
-
-    def forward(self, x: Tensor) -> Tensor:
-        x = self._rotate(x)
-        step = x.abs().amax(-1, keepdim=True).div_(127).clamp_min_(1e-12)
-        # The fast kernel takes unsigned input, and torch casts to signed bytes much faster.
-        rounded = x.div_(step).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
-        out = torch.ops.onednn.qlinear_pointwise.default(
-            *(rounded, 1.0, 128),
-            *(self.packed, self.scales, self.zero_points),
-            *(None, 1.0, 0, torch.float32, "none", [], ""),
-        ).mul_(step)
-        return out if self.bias is None else out.add_(self.bias)
 
 
 class Sibling(nn.Module):
