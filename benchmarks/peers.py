@@ -55,12 +55,7 @@ class TyperPeer:
             found = {self.label[ids]: s for ids, s in beams[::-1] if ids in self.label}
             best = sorted(found, key=found.get, reverse=True)
             label[row, : len(best)], score[row, : len(best)] = best, [found[i] for i in best]
-        fit, found = typer.fits.search, Candidates(mentions, typer.names, label, score)
-        rows = zip(label, fit.probabilities(found, typer.labels, typer.network.prior), strict=True)
-        return [
-            {found.names[i]: p for i, p in zip(*row, strict=True) if p >= fit.threshold}
-            for row in rows
-        ]
+        return typer.chosen(Candidates(mentions, typer.names, label, score))
 
 
 class CTranslate2(TyperPeer):

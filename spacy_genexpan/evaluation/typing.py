@@ -97,17 +97,15 @@ def _candidate_tables(
     gold, found = [item.types for item in data], typer.candidates([item.mention for item in data])
     sizes, prior = np.array(list(map(len, gold))), typer.network.prior
 
-    def judge(fit: SearchFit, found: Candidates) -> list[float]:
-        p = np.where(found.label >= 0, fit.probabilities(found, typer.labels, prior), np.nan)
-        correct = found.correct(gold)
-        return [
-            macro_scores(p >= fit.threshold, correct, sizes)[2],
-            *calibration_errors(p, correct),
-        ]
+    def judge(fit: SearchFit, found: Candidates, threshold: float | None = None) -> list[float]:
+        p, correct = fit.probabilities(found, typer.labels, prior), found.correct(gold)
+        f1 = macro_scores(fit.kept(found, p, threshold), correct, sizes)[2]
+        return [f1, *calibration_errors(np.where(found.label >= 0, p, np.nan), correct)]
 
     own = typer.fits.search
     assert own is not None  # or predicting would have raised
     rows = [["As saved", *judge(own, found)]]
+    rows += [["As saved, with one threshold", *judge(own, found, own.threshold)]]
     flat = own.probabilities(found, typer.labels, prior)[found.label >= 0]
     correct = found.correct(gold)[found.label >= 0]
     is_rare = np.array(list(map(rare, found.flat_names())))

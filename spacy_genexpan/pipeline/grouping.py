@@ -13,6 +13,8 @@ GROUPINGS = ("label", "type")
 NUMERIC = frozenset({"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"})
 #: a group's commonest names become its seeds
 MOST_SEEDS = 100
+#: a less probable type does not bring names together
+LIKELY = 0.25
 
 
 def seed_sets(spans: Iterable[Span], group_by: str) -> dict[str, list[str]]:
@@ -26,7 +28,8 @@ def seed_sets(spans: Iterable[Span], group_by: str) -> dict[str, list[str]]:
         label = span.label_ or "ENTITY"
         if group_by == "type":
             label = _main_type(span)
-            types.setdefault(name, span._.casent_types)
+            likely = {t: p for t, p in span._.casent_types.items() if p >= LIKELY or t == label}
+            types.setdefault(name, likely)
         if label:
             labelled[label][name] += 1
     groups = _by_shared_type(labelled, types) if group_by == "type" else labelled

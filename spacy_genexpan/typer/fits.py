@@ -8,6 +8,7 @@ import numpy as np
 
 from ..calibration import Logistic, best_threshold
 from ..decoding.arrays import Floats, Ints
+from .choice import Choice
 from .evidence import PLAUSIBLE, context_features
 from .labels import Labels
 from .network import Candidates
@@ -32,6 +33,8 @@ class SearchFit:
     keep: int | None = None
     #: for each hundredth of probability, the score below which hardly any type reaches it
     floors: list[float] = field(default_factory=list)
+    #: if there is one, it decides in place of the threshold
+    choice: Choice | None = None
 
     def probabilities(self, found: Candidates, labels: Labels, prior: Prior) -> Floats:
         """[mentions, k], with 0 for padding."""
@@ -42,8 +45,24 @@ class SearchFit:
         result[real] = self.logistic(features, self._groups(found, labels))
         return result
 
-    def floor(self, threshold: float) -> float:
-        return self.floors[int(threshold * 100)] if self.floors and threshold >= 0.05 else -np.inf
+    def kept(self, found: Candidates, probabilities: Floats, threshold: float | None) -> np.ndarray:
+        """Which candidates are returned. Without a `threshold`, the fit decides."""
+        real = found.label >= 0
+        if threshold is not None:
+            return real & (probabilities >= threshold)
+        if self.choice is not None:
+            return real & self.choice.kept(probabilities)
+        cutoffs = np.full(real.shape, np.inf)
+        cutoffs[real] = [self.type_thresholds.get(n, self.threshold) for n in found.flat_names()]
+        return probabilities >= cutoffs
+
+    def floor(self, threshold: float | None) -> float:
+        """The score at which the search may stop."""
+        if threshold is None:
+            threshold = self.choice.lowest if self.choice else self.threshold
+        if not self.floors or threshold < 0.05:
+            return -np.inf
+        return self.floors[int(threshold * 100 + 1e-6)]
 
     def _groups(self, found: Candidates, labels: Labels) -> Ints:
         names = found.flat_names()
@@ -73,18 +92,22 @@ class SearchFit:
             fit.bucket_groups = _merged_buckets(_buckets(names, labels), y)
             fit.logistic = Logistic.fit_apart(x, y, fit._groups(found, labels), 9)
         probabilities = fit.probabilities(found, labels, prior)
-        fit.threshold = best_threshold(probabilities, correct, np.array(list(map(len, gold))))
+        sizes = np.array(list(map(len, gold)))
+        fit.threshold = best_threshold(probabilities, correct, sizes)
+        if method == "context":
+            fit.choice = Choice.fit(probabilities, correct, sizes, fit.threshold)
         fit.floors = _floors(found.score, probabilities)
         return fit
 
     def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "logistic": self.logistic and self.logistic.to_json()}
+        logistic = self.logistic and self.logistic.to_json()
+        return {**vars(self), "logistic": logistic, "choice": self.choice and vars(self.choice)}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "SearchFit":
-        return cls(
-            **{**data, "logistic": data["logistic"] and Logistic.from_json(data["logistic"])}
-        )
+        logistic = data["logistic"] and Logistic.from_json(data["logistic"])
+        choice = data.get("choice") and Choice(**data["choice"])
+        return cls(**{**data, "logistic": logistic, "choice": choice})
 
 
 def _features(method: str, found: Candidates, labels: Labels, prior: Prior) -> Floats:
@@ -111,7 +134,7 @@ def _floors(scores: Floats, probabilities: Floats) -> list[float]:
     if len(scores) < 200:  # too few mentions to say what never happens
         return []
     reached = [scores[probabilities >= level] for level in LEVELS[5:]]
-    floors = [np.quantile(some, 0.015) for some in reached if len(some) >= 100]
+    floors = [np.quantile(some, 0.05) for some in reached if len(some) >= 100]
     if not floors:
         return []
     return np.pad(np.minimum(floors, PLAUSIBLE), (5, 96 - len(floors)), "edge").round(3).tolist()

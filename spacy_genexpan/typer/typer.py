@@ -73,18 +73,25 @@ class Typer:
             rows = self.score_types(mentions, self.short_list, single=single)
             return [{name: p for name, p in row.items() if p >= cutoff} for row in rows]
         fit = self._fitted(self.fits.search)
-        cutoff = fit.threshold if threshold is None else threshold
-        cutoffs = fit.type_thresholds if threshold is None else {}
-        found = self.candidates(mentions, fit.floor(cutoff)).first(fit.keep)
+        found = self.candidates(mentions, fit.floor(threshold)).first(fit.keep)
+        return self.chosen(found, threshold=threshold, single=single)
+
+    def chosen(
+        self, found: Candidates, *, threshold: float | None = None, single: bool = False
+    ) -> list[Types]:
+        """The searched candidates that are returned, with their probabilities."""
+        fit = self._fitted(self.fits.search)
         probabilities = fit.probabilities(found, self.labels, self.network.prior)
         if single:
             odds = probabilities / (1 + 1e-9 - probabilities)
             probabilities = odds / odds.sum(1, keepdims=True)
-        rows = [
-            _best_first([found.names[label] for label in labels[labels >= 0]], row[labels >= 0])
-            for labels, row in zip(found.label, probabilities, strict=True)
+        rows = zip(
+            found.label, probabilities, fit.kept(found, probabilities, threshold), strict=True
+        )
+        return [
+            _best_first([found.names[label] for label in labels[kept]], row[kept])
+            for labels, row, kept in rows
         ]
-        return [{n: p for n, p in row.items() if p >= cutoffs.get(n, cutoff)} for row in rows]
 
     def score_types(
         self, mentions: Sequence[Mention], types: list[str], *, single: bool = False

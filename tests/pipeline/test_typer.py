@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import spacy
 import tiny
@@ -6,6 +7,7 @@ from spacy.tokens import Span
 
 from spacy_genexpan import make_example
 from spacy_genexpan.pipeline.windows import mentions_of
+from spacy_genexpan.typer.choice import Choice
 from spacy_genexpan.typer.labels import Labels
 from spacy_genexpan.typer.mentions import Mention, tidy
 
@@ -146,6 +148,12 @@ def test_the_main_type_is_the_most_specific_confident_one():
     assert labels.most_specific({"person": 0.99, "scientist": 0.7, "chemist": 0.3}) == "scientist"
     assert labels.most_specific({"person": 0.4, "chemist": 0.3}) == "person"
     assert labels.most_specific({}) is None
+
+
+def test_each_mentions_list_is_cut_where_it_gains_most():
+    rows = [[0.3, 0.95, 0.0, 0.0], [0.2, 0.3, 0.25, 0.1], [0.99, 0.5, 0.1, 0.0], [0.1, 0, 0, 0]]
+    kept = Choice(lowest=0.15, sure=0.5, recall_weight=1.0, unseen=2.0).kept(np.array(rows))
+    assert kept.astype(int).tolist() == [[0, 1, 0, 0], [1, 1, 1, 0], [1, 1, 0, 0], [0, 0, 0, 0]]
 
 
 def test_an_untrained_model_gives_no_probabilities(make, t5):
