@@ -25,6 +25,8 @@ def replacing(path: Path | str) -> Iterator[Path]:
         new, old = Path(top, "new", path.name), Path(top, "old")
         new.parent.mkdir()
         yield new
+        for file in filter(Path.is_file, [new, *new.rglob("*")]):
+            file.chmod(new.parent.stat().st_mode & 0o666)  # safetensors ignores the umask
         if new.is_dir() and path.is_dir():
             old.mkdir()
             _swap(new, path, old)

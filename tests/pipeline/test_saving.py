@@ -50,6 +50,10 @@ def run(script, *arguments, **environment):
     return json.loads(done.stdout)
 
 
+def test_saved_weights_are_as_readable_as_other_files(saved):
+    assert len({path.stat().st_mode for path in saved.rglob("*") if path.is_file()}) == 1
+
+
 def test_disk_bytes_and_pickle_keep_everything(nlp, saved, make):
     expected, loaded = dump(nlp.pipe(TEXTS)), spacy.load(saved)
     loaded.to_disk(saved)  # over the files that it was loaded from
