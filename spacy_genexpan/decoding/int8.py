@@ -25,7 +25,7 @@ class Int8Linear(nn.Module):
         self.rotation = torch.from_numpy(hadamard(size) / size**0.5).float()
         kernel = _MatrixProduct if has_vnni() else _Convolution
         weight = self._rotate(weight)
-        scales = weight.abs().amax(1).clamp_min(1e-12) / kernel.largest
+        scales = weight.amax(1).maximum(-weight.amin(1)).clamp_min(1e-12) / kernel.largest
         self.product, self.bias = kernel(weight.div_(scales[:, None]).round_(), scales), bias
 
     def _rotate(self, x: Tensor) -> Tensor:

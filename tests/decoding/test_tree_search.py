@@ -7,6 +7,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from spacy_genexpan.decoding import int8
 from spacy_genexpan.decoding.causal import CausalLM
 from spacy_genexpan.decoding.search import search
 from spacy_genexpan.decoding.t5 import T5
@@ -105,6 +106,19 @@ def test_faster_precisions_stay_close(name, precision):
     some = entries(3, 40)
     exact, fast = (Family(name, p).scores(CONTEXTS, some) for p in ("float32", precision))
     assert 0 < (exact - fast).abs().mean() < 0.25
+
+
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="int8 needs an x86 CPU")
+@pytest.mark.parametrize("vnni", {False, int8.has_vnni()})
+@torch.inference_mode()
+def test_each_int8_kernel_is_close_and_keeps_rows_apart(vnni, monkeypatch):
+    monkeypatch.setattr(int8, "has_vnni", lambda: vnni)
+    torch.manual_seed(0)
+    weight, bias, x = torch.randn(40, 64), torch.randn(40), torch.randn(1, 9, 64)
+    x[0, 0] *= 1000
+    layer, exact = int8.Int8Linear(weight, bias), x @ weight.T + bias
+    assert ((layer(x) - exact).norm(dim=-1) / exact.norm(dim=-1)).max() < 0.03
+    assert torch.equal(layer(x[0, 4:5]), layer(x)[0, 4:5])
 
 
 @pytest.mark.parametrize("checkpointing", [False, True])
