@@ -4,8 +4,9 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from .lines import field, filled_lines, located, parse_object, place, strings
+from .lines import field, read_objects, strings
 
 
 @dataclass(frozen=True)
@@ -33,37 +34,30 @@ class Context:
 
 
 def read_classes(path: Path | str) -> list[KnownClass]:
-    classes = []
-    for number, line in filled_lines(path):
-        with located(place(path, number)):
-            row = parse_object(line)
-            members = [strings(names, "A member's names") for names in field(row, "members", list)]
-            neighbours = strings(row.get("neighbours", []), "The neighbours")
-            seeds = strings(row.get("seeds", []), "The seeds")
-            classes.append(KnownClass(field(row, "name", str), members, neighbours, seeds))
-    return classes
+    return list(read_objects(path, _known_class))
+
+
+def _known_class(row: dict[str, Any], line: int) -> KnownClass:
+    members = [strings(names, "A member's names") for names in field(row, "members", list)]
+    neighbours = strings(row.get("neighbours", []), "The neighbours")
+    seeds = strings(row.get("seeds", []), "The seeds")
+    if not all(members) or len(members) < (1 if seeds else 4):
+        raise ValueError("a class needs four members, or seeds and one member, each with a name.")
+    return KnownClass(field(row, "name", str), members, neighbours, seeds)
 
 
 def read_contexts(path: Path | str) -> list[Context]:
-    contexts = []
-    for number, line in filled_lines(path):
-        with located(place(path, number)):
-            row = parse_object(line)
-            text, start, end = (
-                field(row, "text", str),
-                field(row, "start", int),
-                field(row, "end", int),
-            )
-            contexts.append(
-                Context(
-                    field(row, "class_name", str),
-                    strings(row.get("seeds"), "The seeds"),
-                    field(row, "name", str),
-                    (text[:start], text[start:end], text[end:]),
-                    row.get("member") is True,
-                )
-            )
-    return contexts
+    return list(read_objects(path, _context))
+
+
+def _context(row: dict[str, Any], line: int) -> Context:
+    text, name = field(row, "text", str), field(row, "name", str)
+    start, end = field(row, "start", int), field(row, "end", int)
+    if text[start:end].casefold() != name.casefold():
+        raise ValueError(f"the offsets hold {text[start:end]!r:.60}, and not the name {name!r}.")
+    parts = text[:start], text[start:end], text[end:]
+    seeds = strings(row.get("seeds"), "The seeds")
+    return Context(field(row, "class_name", str), seeds, name, parts, field(row, "member", bool))
 
 
 def shared_vocabulary(classes: Sequence[KnownClass]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ T = TypeVar("T")
 
 MAX_RECORD_LENGTH = 10_000_000
 MAX_JSON_BYTES = 500_000_000
+FENCE = "```"  # around text pasted from Markdown
 
 _JSON_START = re.compile(r"""\s*(\[\s*(["'{]|\[\s*"|]?\s*$)|{\s*(["']|}?\s*$))""")
 
@@ -81,10 +82,6 @@ def read_lines(path: Path | str) -> Iterator[tuple[int, str]]:
         yield number, line
 
 
-def filled_lines(path: Path | str) -> Iterator[tuple[int, str]]:
-    return ((number, line) for number, line in read_lines(path) if line)
-
-
 def head(path: Path | str, count: int) -> list[tuple[int, str]]:
     """The starts of the first lines that are not blank, from which readers recognise a layout."""
     lines = []
@@ -118,6 +115,19 @@ def parse_object(line: str) -> dict[str, Any]:
     if not isinstance(row := parse_json(line), dict):
         raise ValueError(f"expected one JSON object a line, found {row!r:.60}.")
     return row
+
+
+def read_objects(path: Path | str, parse: Callable[[dict[str, Any], int], T]) -> Iterator[T]:
+    """`parse` of each JSONL object and its line number. Errors name the file and the line."""
+
+    def parsed() -> Iterator[T]:
+        for number, line in read_lines(path):
+            if line.strip() and not line.startswith(FENCE):
+                with located(place(path, number)):
+                    item = parse(parse_object(line), number)
+                yield item
+
+    return not_empty(parsed(), f"{path} is empty.")
 
 
 def read_json(path: Path | str) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .lines import field, located, parse_object, place, read_lines, strings
+from .lines import field, read_objects, strings
 
 
 class Mention(NamedTuple):
@@ -38,11 +38,7 @@ def char_offsets(words: list[str], start: int, end: int) -> tuple[int, int]:
 
 
 def read_jsonl_passages(path: Path | str) -> Iterator[Passage]:
-    for number, line in read_lines(path):
-        if line.strip():
-            with located(place(path, number)):
-                passage = _parse(parse_object(line), number)
-            yield passage
+    return read_objects(path, _parse)
 
 
 def _parse(row: dict[str, Any], line: int) -> Passage:

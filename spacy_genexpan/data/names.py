@@ -7,6 +7,7 @@ from typing import Any
 
 from ..limits import MAX_NAME_LENGTH
 from .lines import (
+    FENCE,
     head,
     holds_json,
     is_unicode,
@@ -17,7 +18,7 @@ from .lines import (
     read_json,
     read_lines,
 )
-from .tables import FENCE, Layout, find_columns, find_layout, split_row
+from .tables import Layout, find_columns, find_layout, split_row
 
 Entry = tuple[str, str | None]
 

@@ -5,9 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from .lines import head, place
-
-FENCE = "```"  # around a list pasted from Markdown
+from .lines import FENCE, head, place
 
 # Best first, for a header that has several.
 _NAME_HEADINGS = (

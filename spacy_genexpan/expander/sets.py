@@ -8,9 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ..data.lines import field as typed_field
-from ..data.lines import filled_lines, located, parse_object, place
+from ..data.lines import read_objects
 from ..files import FORMAT_VERSION, check_version, replacing
 from ..limits import checked_name
+from .names import spelling
+
+FIELDS = ("label", "class_name", "name", "probability", "seed", "id")
 
 
 @dataclass
@@ -91,22 +94,31 @@ def read_sets(path: Path | str) -> dict[str, EntitySet]:
     A set that the file does not name has an empty class name.
     """
     sets: dict[str, EntitySet] = {}
-    for number, line in filled_lines(path):
-        with located(place(path, number)):
-            row = parse_object(line)
-            check_version(row.get("format_version", FORMAT_VERSION), Path(path))
-            label = checked_name(typed_field(row, "label", str)).strip()
-            found = sets.setdefault(label, EntitySet("", [], {}))
-            if "class_name" in row:
-                found.class_name = typed_field(row, "class_name", str)
-            if "name" in row or "class_name" not in row:
-                _add_member(found, row)
-    if not sets:
-        raise ValueError(f"{path} holds no sets.")
+    for _ in read_objects(path, lambda row, _: _add_row(sets, row, Path(path))):
+        pass
     for found in sets.values():
         ranked = sorted(found.entities.items(), key=lambda item: -item[1])
         found.entities = {name: p for name, p in ranked if name not in found.seeds}
     return sets
+
+
+def _add_row(sets: dict[str, EntitySet], row: dict[str, Any], path: Path) -> None:
+    check_version(row.get("format_version", FORMAT_VERSION), path)
+    if miscased := [key for key in row if key not in FIELDS and key.strip().lower() in FIELDS]:
+        raise ValueError(f"write the field {miscased[0]!r} as {miscased[0].strip().lower()!r}.")
+    label = checked_name(typed_field(row, "label", str)).strip()
+    if label not in sets and "class_name" not in row:
+        for other in sets:
+            if spelling(other) == spelling(label):
+                raise ValueError(
+                    f"is the label {label!r} meant to be {other!r}? Spell them alike, or open a "
+                    'second set with a line that has its "label" and "class_name".'
+                )
+    found = sets.setdefault(label, EntitySet("", [], {}))
+    if "class_name" in row:
+        found.class_name = typed_field(row, "class_name", str)
+    if "name" in row or "class_name" not in row:
+        _add_member(found, row)
 
 
 def _add_member(found: EntitySet, row: dict[str, Any]) -> None:
@@ -115,7 +127,7 @@ def _add_member(found: EntitySet, row: dict[str, Any]) -> None:
         raise ValueError(f'"probability" must be a number from 0 to 1, not {p!r:.40}.')
     if row.get("id") not in (None, ""):
         found.ids[name] = str(row["id"])
-    if row.get("seed") is not True:
+    if not typed_field({"seed": False} | row, "seed", bool):
         found.entities[name] = float(p)
     elif name not in found.seeds:
         found.seeds.append(name)
