@@ -26,7 +26,7 @@ vars:
   # Queries a benchmark, for the default expander and for the two slower experiments. 0 is all.
   queries: 0
   recipe_queries: 3
-  size_queries: 3
+  size_queries: 11
   domain_sample: 1000
   classes: corpora/classes
   contexts: corpora/contexts

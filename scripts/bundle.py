@@ -28,7 +28,8 @@ def bundle_typer(pipeline: str, name: str) -> None:
 
 def bundle_expander(tuned: str, paper: str) -> None:
     found = [fits.read_fits(Path(path, "set_expander", "fits.json")) for path in (tuned, paper)]
-    fits.write_fits(fits.BUNDLED, found[0] | {"paper": found[1]["paper"]})
+    recipe = {name: fit for name, fit in found[1].items() if name.startswith("paper")}
+    fits.write_fits(fits.BUNDLED, found[0] | recipe)
 
 
 if __name__ == "__main__":

@@ -47,7 +47,7 @@ def calibrate(
         if benchmark or classes:
             benchmarks = [read_benchmark(folder, "dev") for folder in benchmark or ()]
             closed = read_classes(classes) if classes else []
-            expander.set_fit(fit_membership(expander, benchmarks, closed))
+            expander.set_fits(*fit_membership(expander, benchmarks, closed))
         if contexts:
             expander.fits["context"] = fit_context(expander, read_contexts(contexts))
     shared.save(nlp, output)

@@ -19,6 +19,8 @@ from .names import spelling
 from .sets import EntitySet
 
 N, PAIRS = 50, 200
+#: large vocabularies get their own weights from this many queries
+ENOUGH = 30
 
 
 class Lesson(NamedTuple):
@@ -30,8 +32,8 @@ class Lesson(NamedTuple):
 
 def fit_membership(
     expander: Expander, benchmarks: Sequence[Benchmark], classes: Sequence[KnownClass]
-) -> Fit:
-    """Fit the order within a query on pairs of a member and a non-member, and then the level."""
+) -> tuple[Fit, Fit]:
+    """The general fit, and one for large vocabularies, where the list score says less."""
     vocabulary = expander.vocabulary
     try:
         queries = _queries(expander, benchmarks, classes)
@@ -39,21 +41,26 @@ def fit_membership(
     finally:
         expander.set_vocabulary(vocabulary)
     lessons = [lesson for lesson in lessons if lesson.ranking.candidates]
+    bound, free = ([lesson for lesson in lessons if lesson.free == kind] for kind in (False, True))
+    general = _fit(lessons, penalty=5)
+    large = _fit(bound, penalty=100) if len(bound) >= ENOUGH else general
+    return (
+        replace(general, threshold=_threshold(general, free or bound)),
+        replace(large, threshold=_threshold(large, bound or free)),
+    )
+
+
+def _fit(lessons: Sequence[Lesson], *, penalty: float) -> Fit:
+    """Fit the order within a query on pairs of a member and a non-member, and then the level."""
     ranker = _fit_ranker(lessons)
-    rows = [evidence(lesson.ranking, ranker) for lesson in lessons]
-    logistic = Logistic.fit(
-        np.vstack(rows), np.concatenate([x.correct for x in lessons]), penalty=5
-    )
-    fit = Fit(logistic, 0.5, ranker)
-    small = [lesson for lesson in lessons if 0 < lesson.size < 0.8 * N] or lessons
-    bound, free = ([lesson for lesson in small if lesson.free == kind] for kind in (False, True))
-    return replace(
-        fit, threshold=_threshold(fit, bound or free), free_threshold=_threshold(fit, free or bound)
-    )
+    rows = np.vstack([evidence(lesson.ranking, ranker) for lesson in lessons])
+    correct = np.concatenate([lesson.correct for lesson in lessons])
+    return Fit(Logistic.fit(rows, correct, penalty=penalty), 0.5, ranker)
 
 
 def _threshold(fit: Fit, lessons: Sequence[Lesson]) -> float:
     """Where to stop for the best F1. It matters most for the classes that are smaller than n."""
+    lessons = [lesson for lesson in lessons if 0 < lesson.size < 0.8 * N] or lessons
     probabilities, correct = np.zeros((len(lessons), N)), np.zeros((len(lessons), N), bool)
     for row, lesson in enumerate(lessons):
         found = fit.membership(lesson.ranking)

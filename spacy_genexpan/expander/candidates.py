@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple, Protocol
+
+import numpy as np
 
 from ..decoding.arrays import Floats, Ints
 from ..decoding.phrases import Phrases
@@ -15,6 +18,8 @@ from .naming import heading
 
 BLANK = "They are :  ,  ,  ,"
 SMALL_VOCABULARY = 5_000
+#: about sixty names
+READ_TOKENS = 240
 
 
 class Candidate(NamedTuple):
@@ -62,6 +67,23 @@ class Strategy(Protocol):
 def list_items(model: LanguageModel, class_name: str, names: Sequence[str]) -> list[list[int]]:
     """The tokens of `They are {class}:`, and then those of each name with its comma."""
     return model.prompts([heading(class_name)]) + model.sequences(names)
+
+
+def read_in_turn(
+    model: LanguageModel, class_name: str, seeds: Sequence[str], names: Sequence[str], merit: Floats
+) -> dict[int, float]:
+    """The scores of the best names, by index, when they are read as one list after the seeds.
+
+    A member grows likelier as its class runs out, and a second name for a member less likely.
+    """
+    text, items = list(chain(*list_items(model, class_name, seeds))), model.sequences(names)
+    limit, pairs = len(text) + READ_TOKENS, {}
+    for index in np.argsort(-merit[: len(names)], kind="stable").tolist():
+        if len(text) >= limit:
+            break
+        pairs[index], text = (text, items[index]), text + items[index]
+    scores = model.network.tree().score(list(pairs.values()))
+    return dict(zip(pairs, scores.tolist(), strict=True))
 
 
 def continuations(

@@ -1,14 +1,17 @@
 """Whether a name in a text is used as a member of its set."""
 
 from collections.abc import Collection, Sequence
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from scipy.special import logsumexp
+from torch import Tensor
 
 from ..decoding.arrays import Floats
 from .fits import Fit
+from .likeness import BACKGROUND, directions
 from .model import LanguageModel
 from .sets import EntitySet
 
@@ -21,9 +24,12 @@ EXAMPLES = """\
  Emma Stone won again. ("Emma": first names)
  Her hat is made of felt. ("felt": fabrics)
 """
-BATCH = 32
-#: a common word is ambiguous if, alone, it suggests the class this much less than typical members
-AMBIGUITY_GAP = 1.5
+BATCH, PEERS = 32, 4
+#: a short name is ambiguous if, alone, it is this much less like the members than they usually are
+AMBIGUITY_GAP = 0.06
+#: a tokenizer numbers its words by frequency, and those in this first share have several senses
+COMMON = 0.2
+KEPT_GLOSSES = 10_000
 
 
 class Occurrence(NamedTuple):
@@ -38,20 +44,21 @@ class Occurrence(NamedTuple):
 def ambiguous_names(
     model: LanguageModel, found: EntitySet, names: Collection[str] | None = None
 ) -> frozenset[str]:
-    """Those of the names, or of all members, that are common words with another meaning."""
+    """Those of the names, or of all members, that are words with another meaning."""
     names = list(dict.fromkeys(found.members if names is None else names))
     own = model.encode([f" {name}" for name in names])
     lower = model.encode([f" {name.lower()}" for name in names])
-    ambiguous, common = set(), []
-    for name, tokens, lower_tokens in zip(names, own, lower, strict=True):
-        if len(lower_tokens) == 1 and not name.islower():
+    ambiguous, short = set(), []
+    for name, tokens, (word, *more) in zip(names, own, lower, strict=True):
+        if not more and (not name.islower() or word < COMMON * len(model.weights.tokens)):
             ambiguous.add(name)  # the tokenizer holds it as an ordinary word too
-        elif len(tokens) == 1 or len(name) <= 3:
-            common.append(name)
-    if common:
-        scores = _alone(model, [(name, found) for name in common + _typical(found)])
-        floor = np.median(scores[len(common) :]) - AMBIGUITY_GAP
-        ambiguous.update(name for name, score in zip(common, scores, strict=False) if score < floor)
+        elif (len(tokens) <= 2 and " " not in name) or len(name) <= 3:
+            short.append(name)
+    if short:
+        asked = short + _typical(found)
+        scores = _likeness(model, _alone(model, asked), [_peers(name, found) for name in asked])
+        floor = np.median(scores[len(short) :]) - AMBIGUITY_GAP
+        ambiguous.update(name for name, score in zip(short, scores, strict=False) if score < floor)
     return frozenset(ambiguous)
 
 
@@ -61,57 +68,52 @@ def fits_context(model: LanguageModel, fit: Fit, occurrences: Sequence[Occurrenc
 
 @torch.inference_mode()
 def context_features(model: LanguageModel, occurrences: Sequence[Occurrence]) -> Floats:
+    """How like other members the name is in its text and alone, and how well they would fit."""
     rows = []
     for at in range(0, len(occurrences), BATCH):
         part = occurrences[at : at + BATCH]
-        texts = [(f"{o.left}{o.text}{o.right}", o.text, o.entity_set) for o in part]
-        peers = [_peers(occurrence) for occurrence in part]
-        alone = _alone(
-            model,
-            [(n, o.entity_set) for o, own in zip(part, peers, strict=True) for n in [o.name, *own]],
-        ).reshape(len(part), -1)
-        swapped = _swapped(model, part, peers)
-        rows.append(
-            np.column_stack([_ask(model, texts), alone[:, 0], alone[:, 1:].mean(1), swapped])
-        )
+        peers = [_peers(o.name, o.entity_set) for o in part]
+        in_text = _glosses(model, [(f"{o.left}{o.text}{o.right}", o.text) for o in part])
+        alone = _alone(model, [o.name for o in part])
+        likeness = [_likeness(model, glosses, peers) for glosses in (in_text, alone)]
+        rows.append(np.column_stack([*likeness, _swapped(model, part, peers)]))
     return np.concatenate(rows)
 
 
 def _typical(found: EntitySet) -> list[str]:
-    return list(found.members)[:8]
+    return list(islice(chain(found.seeds, found.entities), PEERS + 1))
 
 
-def _peers(occurrence: Occurrence) -> list[str]:
-    """Three other members, with repeats if the set is smaller."""
-    others = [name for name in _typical(occurrence.entity_set) if name != occurrence.name]
-    return ((others or [occurrence.name]) * 3)[:3]
+def _peers(name: str, found: EntitySet) -> list[str]:
+    """Other members, with repeats if the set is small. The class's name stands in for none."""
+    others = [other for other in _typical(found) if other != name]
+    return ((others or [found.class_name]) * PEERS)[:PEERS]
 
 
-def _ask(model: LanguageModel, texts: Sequence[tuple[str, str, EntitySet]]) -> Floats:
-    """The log-probability that the word in each text is glossed with its set's class name."""
-    prompts = [f'{EXAMPLES} {" ".join(text.split())} ("{word}":' for text, word, _ in texts]
-    classes = model.encode([f" {found.class_name}" for _, _, found in texts])
-    pairs = list(zip(model.prompts(prompts), classes, strict=True))
+def _glosses(model: LanguageModel, texts: Sequence[tuple[str, str]]) -> Tensor:
+    """The hidden state from which the model would say what the word is in each text."""
+    prompts = [f'{EXAMPLES} {" ".join(text.split())} ("{word}":' for text, word in texts]
     tree = model.tree(EXAMPLES)
-    tree.steady = True  # these scores are kept, and must not depend on which doc came first
-    return tree.score(pairs).cpu().numpy()
+    tree.steady = True  # these states are kept, and must not depend on which doc came first
+    return tree.hidden(tree.tips(model.prompts(prompts))).float()
 
 
-def _alone(model: LanguageModel, names: Sequence[tuple[str, EntitySet]]) -> Floats:
+def _alone(model: LanguageModel, names: Sequence[str]) -> Tensor:
     """The same for names with no context, which is kept since it recurs in every doc."""
-    keys = [(name, found.class_name) for name, found in names]
-    new = {
-        key: found for key, (_, found) in zip(keys, names, strict=True) if key not in model.glosses
-    }
-    if len(model.glosses) > 100_000:
+    if len(model.glosses) > KEPT_GLOSSES:
         model.glosses.clear()
-        return _alone(model, names)
-    items = list(new.items())
-    for at in range(0, len(items), 4 * BATCH):
-        part = items[at : at + 4 * BATCH]
-        scores = _ask(model, [(f"{name}.", name, found) for (name, _), found in part])
-        model.glosses.update(zip((key for key, _ in part), scores.tolist(), strict=True))
-    return np.array([model.glosses[key] for key in keys])
+    new = [name for name in dict.fromkeys(names) if name not in model.glosses]
+    for at in range(0, len(new), 4 * BATCH):
+        part = new[at : at + 4 * BATCH]
+        model.glosses.update(zip(part, _glosses(model, [(f"{n}.", n) for n in part]), strict=True))
+    return torch.stack([model.glosses[name] for name in names])
+
+
+def _likeness(model: LanguageModel, glosses: Tensor, peers: list[list[str]]) -> Floats:
+    """The mean cosine of each gloss with those of its peers."""
+    reference = _alone(model, list(chain(*BACKGROUND.values())))
+    others = directions(_alone(model, list(chain(*peers))), reference).unflatten(0, (-1, PEERS))
+    return (others.mean(1) * directions(glosses, reference)).sum(1).cpu().numpy()
 
 
 def _swapped(

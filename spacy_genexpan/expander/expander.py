@@ -14,7 +14,7 @@ from ..decoding.arrays import Floats
 from ..decoding.vocabulary import Entry, Vocabulary
 from ..limits import checked_name
 from .candidates import Candidate, Query, Ranking, Strategy, list_items
-from .fits import Fit
+from .fits import LARGE, Fit
 from .model import LanguageModel
 from .names import spelling
 from .naming import name_class
@@ -58,18 +58,17 @@ class Expander:
         self.vocabulary = vocabulary
         self._cache.clear()
 
-    def set_fit(self, fit: Fit) -> None:
-        self.fits[self.strategy.name] = fit
+    def set_fits(self, general: Fit, large: Fit) -> None:
+        self.fits |= {self.strategy.name: general, self.strategy.name + LARGE: large}
         self._cache.clear()
 
-    @property
-    def fit(self) -> Fit:
+    def fit(self, query: Query) -> Fit:
         if self.strategy.name not in self.fits:
             raise ValueError(
                 f"The strategy {self.strategy.name!r} is not calibrated, so its scores are not "
                 "probabilities. Run `genexpan calibrate` on the pipeline."
             )
-        return self.fits[self.strategy.name]
+        return self.fits[self.strategy.name + ("" if query.written else LARGE)]
 
     def query(
         self,
@@ -119,7 +118,7 @@ class Expander:
         if class_name is not None:
             class_name = " ".join(checked_name(class_name).split())
         query = self.query(seeds, check_n(n), class_name, negatives)
-        fitted = self.fit.free_threshold if query.written else self.fit.threshold
+        fitted = self.fit(query).threshold
         cutoff = fitted if threshold is None else threshold
         class_name, members = self._members(query)
         members = [member for member in members if member.score >= cutoff][:n]
@@ -135,7 +134,7 @@ class Expander:
         """The candidates with their probabilities, best first, and each thing only once."""
         if query not in self._cache:
             ranking = self.rank(query)
-            probabilities = self.fit.membership(ranking)
+            probabilities = self.fit(query).membership(ranking)
             if query.negatives and ranking.candidates:
                 probabilities = probabilities * self._against_negatives(query, ranking)
             members: dict[tuple[bool, str], Candidate] = {}

@@ -13,6 +13,8 @@ from ..files import read_record, reading, write_record
 from .candidates import Ranking
 
 BUNDLED = Path(__file__).parent.parent / "models" / "expander" / "fits.json"
+#: after a strategy's name, marks its fit for queries in a large vocabulary
+LARGE = ", large vocabulary"
 
 
 @dataclass(frozen=True)
@@ -21,8 +23,6 @@ class Fit:
     threshold: float
     #: for a strategy: the weights of the features that order a query's candidates
     ranker: Sequence[float] = ()
-    #: for a strategy: the threshold for freely written names, where there is more to get wrong
-    free_threshold: float = 0.5
 
     def membership(self, ranking: Ranking) -> Floats:
         if not ranking.candidates:

@@ -83,7 +83,12 @@ def _states(tree: Tree, paths: list[list[int]]) -> tuple[Tensor, Tensor]:
     return tree.hidden(last).float(), tree.hidden(comma).float()
 
 
+def directions(states: Tensor, reference: Tensor) -> Tensor:
+    """Unit vectors, once the states are standardised by the reference."""
+    return F.normalize((states - reference.mean(0)) / reference.std(0).clamp_min(1e-6))
+
+
 def _cosines(states: Tensor, reference: Tensor, seeds: int) -> Floats:
-    """[states, seeds], once the states are standardised by the reference."""
-    scaled = F.normalize((states - reference.mean(0)) / reference.std(0).clamp_min(1e-6))
+    """[states, seeds]."""
+    scaled = directions(states, reference)
     return (scaled @ scaled[:seeds].T).cpu().numpy()

@@ -18,8 +18,8 @@ class LanguageModel:
         self._prefixes: dict[str, CausalTree] = {}
         #: hidden states after unrelated names, against which likeness is measured
         self.background: Tensor | None = None
-        #: the context check's score for each (name, class name) with no context
-        self.glosses: dict[tuple[str, str], float] = {}
+        #: the context check's hidden state for each name with no context
+        self.glosses: dict[str, Tensor] = {}
 
     @cached_property
     def network(self) -> CausalLM:

@@ -1,7 +1,9 @@
 """The default strategy: one search, and then a few cheap views of each candidate."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate, chain
 
 import numpy as np
@@ -11,7 +13,7 @@ from torch import Tensor
 
 from ..decoding.arrays import Floats
 from ..decoding.tree import Tree
-from .candidates import Candidate, Query, Ranking, continuations, list_items
+from .candidates import Candidate, Query, Ranking, continuations, list_items, read_in_turn
 from .likeness import class_fit, likeness
 from .model import LanguageModel
 from .names import spelling
@@ -56,6 +58,7 @@ class Tuned:
             shadow[kept],
             slice(-len(examples), None),  # the examples, or every row if there are none
             (openness(model, class_name), coherence, query.written),
+            partial(read_in_turn, model, class_name, query.seeds, [names[i] for i in best]),
         )
         return Ranking(class_name, [found[i] for i in best], *description)
 
@@ -85,22 +88,28 @@ class Tuned:
 
 
 def describe(
-    views: Floats, shadow: Floats, standard: slice, about: tuple[float, float, bool]
+    views: Floats,
+    shadow: Floats,
+    standard: slice,
+    about: tuple[float, float, bool],
+    read: Callable[[Floats], dict[int, float]],
 ) -> tuple[Floats, Floats]:
     """The features that order the candidates, and the traits that say how sure to be of the best.
 
     `views` holds each candidate's list score, two likenesses and class fit. The list score is the
     best guide when the candidates hold most of the probability, as a small class's members do.
     The `standard` rows set the scale. `about` is the class's openness, the seeds' coherence, and
-    whether those rows were freely written.
+    whether those rows were freely written. `read` scores some rows again, given a rough ranking.
     """
     size_hint, coherence, free = about
     views = views.clip([-np.inf, -1, -1, -8], [0, 1, 1, 2])
-    z, views = _standardised(views, views[standard]), views[standard]
+    z, again, views = _standardised(views, views[standard]), views[:, 0].copy(), views[standard]
     scores = views[:, 0]
     share, mass = softmax(scores), max(logsumexp(scores), -8.0)
     covered, best = np.exp(mass), share @ views
-    features = np.column_stack([z, z[:, [0, 2]] * covered, shadow])
+    for row, score in read(covered * z[:, 0] + (1 - covered) * z.mean(1) - shadow / 2).items():
+        again[row] = score
+    features = np.column_stack([z, z[:, [0, 2]] * covered, shadow, again.clip(-12) * covered])
     spread = np.sqrt(share @ (scores - best[0]) ** 2)
     shape = np.array([size_hint, covered, spread, coherence])
     return features, np.array([*shape, *(shape * free), free, mass, *best[1:], views[:, 1].mean()])

@@ -16,7 +16,7 @@ from thinc.api import Model
 from ..decoding.hardware import Hardware
 from ..decoding.weights import Weights
 from ..expander.candidates import Strategy
-from ..expander.context import Occurrence, ambiguous_names, fits_context
+from ..expander.context import ambiguous_names
 from ..expander.expander import Expander, check_n, checked_names
 from ..expander.fits import read_fits
 from ..expander.model import LanguageModel
@@ -27,8 +27,8 @@ from .component import Saveable, check_threshold, input_spans, register
 from .grouping import GROUPINGS, seed_sets
 from .harvest import harvest
 from .marking import Marker, Match, Tokenizer, add_entities, patterns
+from .senses import beside_seeds, in_context
 from .sources import Source, vocabulary_from
-from .windows import window
 
 
 class SetExpander(Saveable, Pipe):
@@ -198,7 +198,9 @@ class SetExpander(Saveable, Pipe):
         sets = self._fixed.shared
         if self._marker is None:
             self._marker = Marker(self.vocab, self.tokenizer, sets)
-        matches = self._in_context(self._marker(doc), sets, self._fixed.ambiguous, set())
+        matches = self._marker(doc)
+        if self.check_context:
+            matches = in_context(self.expander, matches, sets, self._fixed.ambiguous)
         names: dict[str, set[str]] = {label: set() for label in sets}
         for span, name in matches:
             names[span.label_].add(name)
@@ -209,40 +211,9 @@ class SetExpander(Saveable, Pipe):
         groups = seed_sets(spans, self.group_by)
         sets = FixedSets({label: self.expand(seeds) for label, seeds in groups.items()}).shared
         matches = Marker(self.vocab, self.tokenizer, sets)(doc)
-        given = {(span.start, span.end) for span in spans}
-        sure = {
-            match
-            for match in matches
-            if (match.span.start, match.span.end) in given
-            and match.name in sets[match.span.label_].seeds
-        }
-        ambiguous = {
-            label: ambiguous_names(
-                self.expander.model,
-                found,
-                [m.name for m in matches if m.span.label_ == label and m not in sure],
-            )
-            for label, found in sets.items()
-        }
-        return sets, self._in_context(matches, sets, ambiguous, sure)
-
-    def _in_context(
-        self,
-        matches: list[Match],
-        sets: Mapping[str, EntitySet],
-        ambiguous: Mapping[str, frozenset[str]],
-        sure: set[Match],
-    ) -> list[Match]:
-        """Drop the matches of ambiguous names whose context does not fit their set."""
-        doubtful = [m for m in matches if m.name in ambiguous[m.span.label_] and m not in sure]
-        if not (self.check_context and doubtful):
-            return matches
-        occurrences = [
-            Occurrence(*window(span, words=16), name, sets[span.label_]) for span, name in doubtful
-        ]
-        fitting = fits_context(self.expander.model, self.expander.fits["context"], occurrences)
-        dropped = {match for match, fits in zip(doubtful, fitting, strict=True) if not fits}
-        return [match for match in matches if match not in dropped]
+        if self.check_context:
+            matches = beside_seeds(self.expander, matches, sets, spans)
+        return sets, matches
 
     def initialize(
         self,

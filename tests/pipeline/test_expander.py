@@ -1,13 +1,16 @@
 import json
 import time
+from contextlib import nullcontext
 
+import numpy as np
 import pytest
 import spacy
 from spacy.kb import InMemoryLookupKB
 from spacy.tokens import Span
 
 from spacy_genexpan import render
-from spacy_genexpan.expander.candidates import Candidate
+from spacy_genexpan.expander.candidates import Candidate, list_items, read_in_turn
+from spacy_genexpan.expander.sets import EntitySet, read_sets
 from spacy_genexpan.expander.variants import without_variants
 from spacy_genexpan.pipeline.component import register
 from spacy_genexpan.pipeline.grouping import seed_sets
@@ -45,6 +48,15 @@ def test_a_small_vocabulary_comes_back_whole_and_exact_without_the_seeds(make, c
     assert sorted(found.entities) == sorted(CITIES[2:] + ODD)
     assert found.seeds == ["paris", "ROME", "Atlantis"]
     assert list(found.entities.values()) == sorted(found.entities.values(), reverse=True)
+
+
+def test_reading_in_turn_scores_the_best_names_after_each_other(pipe):
+    model, names = pipe.expander.model, ["Rome", "Lima", *(f"Oslo {i}" for i in range(200))]
+    found = read_in_turn(model, "cities", ["Paris"], names, np.array([1, 2, *[0] * 200]))
+    *before, rome = list_items(model, "cities", ["Paris", "Lima", "Rome"])
+    expected = model.network.tree().score([(sum(before, []), rome)]).item()
+    assert list(found)[:3] == [1, 0, 2] and len(found) < 100
+    assert found[0] == pytest.approx(expected, abs=0.1)
 
 
 def test_n_and_threshold_cut_one_ranking(pipe):
@@ -237,6 +249,23 @@ def test_sets_survive_export_and_import(pipe, make, tmp_path):
     with pytest.raises(ValueError, match="line 2.*probability"):
         other.import_sets(tmp_path / "sets.jsonl")
     assert other.sets == pipe.sets
+
+
+@pytest.mark.parametrize(
+    "line, message",
+    [
+        (" \t", None),
+        ("```", None),
+        ('{"label": "city", "name": "Oslo"}', "line 2.*'city' meant to be 'CITY'"),
+        ('{"label": "CITY", "name": "Oslo", "Probability": 0.1}', "line 2.*as 'probability'"),
+        ('{"label": "CITY", "name": "Oslo", "seed": "yes"}', 'line 2.*"seed" must be'),
+    ],
+)
+def test_an_edited_sets_file_reads_rightly_or_is_explained(tmp_path, line, message):
+    path = tmp_path / "sets.jsonl"
+    path.write_text(f'\ufeff{{"label": "CITY", "name": "Lima"}}\r\n{line}\r\n', encoding="utf-8")
+    with pytest.raises(ValueError, match=message) if message else nullcontext():
+        assert read_sets(path) == {"CITY": EntitySet("", [], {"Lima": 1.0})}
 
 
 def test_a_corpus_gives_the_vocabulary_and_the_seeds(make):
