@@ -62,11 +62,11 @@ def tuned(nlp, sets, dev):
 @torch.inference_mode()
 def neighbours(names, seeds):
     tokenizer = transformers.AutoTokenizer.from_pretrained(NEIGHBOURS)
-    model = transformers.AutoModel.from_pretrained(NEIGHBOURS, dtype=torch.bfloat16)
+    model = transformers.AutoModel.from_pretrained(NEIGHBOURS)
 
     def embed(texts):
         batch = tokenizer(texts, padding=True, return_tensors="pt")
-        summed = (model(**batch).last_hidden_state.float() * batch.attention_mask[..., None]).sum(1)
+        summed = (model(**batch).last_hidden_state * batch.attention_mask[..., None]).sum(1)
         return torch.nn.functional.normalize(summed)
 
     names = sorted(names, key=lambda name: len(tokenizer.tokenize(name)))

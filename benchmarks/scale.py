@@ -1,6 +1,6 @@
 """How time and memory grow with the vocabulary, the doc and the corpus.
 
-    python benchmarks/scale.py [vocabulary | documents | start]
+    python benchmarks/scale.py [vocabulary | documents | mentions | start]
 
 Needs the assets. Each part runs in a new process, so that its peak memory is its own.
 """
@@ -11,7 +11,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import islice
+from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 
 SEEDS = [["Danube", "Rhine", "Volga"], ["Mozart", "Haydn", "Brahms"], ["Toyota", "Fiat", "Volvo"]]
@@ -79,40 +80,57 @@ def vocabulary():
     figure.savefig("docs/vocabulary-size.png")
 
 
-def documents():
-    from spacy.tokens import Doc, Span
-
+def sentences(nlp):
+    """Tweets that have entities, without end."""
     from spacy_genexpan.data.typed import read_typed
 
+    return cycle(doc for doc in read_typed("assets/wnut17/train.conll", nlp) if doc.ents)
+
+
+def with_entities(docs, count):
+    """Copies of the next docs, until they hold this many entities."""
+    taken = []
+    while count > 0:
+        taken.append(next(docs).copy())
+        count -= len(taken[-1].ents)
+    return taken
+
+
+def documents():
+    from spacy.tokens import Doc
+
     nlp, typer, expander = blank("casent_typer", "set_expander")
-    sentences = [doc for doc in read_typed("assets/wnut17/train.conll", nlp) if doc.ents]
-
-    def joined(parts):
-        whole = Doc.from_docs(parts, exclude=["user_data"])
-        whole.ents = [Span(whole, ent.start, ent.end, ent.label_) for ent in whole.ents]
-        return whole
-
-    articles = [joined(sentences[at : at + 22]) for at in range(0, 22 * 8, 22)]
-    words, entities = sum(map(len, articles)) // 8, sum(len(doc.ents) for doc in articles) // 8
-    print(f"Articles of {words} words and {entities} entities, in docs a second:")
+    stream = sentences(nlp)
+    articles = [Doc.from_docs(with_entities(stream, 30), exclude=["user_data"]) for _ in range(8)]
+    print(f"Articles of {sum(map(len, articles)) // 8} words and 30 entities, in docs a second:")
     typer(articles[0])
     expander.expand(["oak", "elm"])
     print(f"  typer {8 / clock(lambda: list(typer.pipe(articles))):.2f}")
-    print(f"  expansion from each doc {1 / clock(lambda: expander(articles[0])):.2f}; {peak()}")
+    print(f"  expansion from each doc {1 / clock(lambda: expander(articles[0])):.3f}; {peak()}")
     expander.add_set("COMPANY", ["Microsoft", "Toyota", "Boeing"])
+    expander(nlp.make_doc("Toyota"))
     print(f"  fixed sets {8 / clock(lambda: list(expander.pipe(articles))):.0f}")
-    for count in (60, 600):
-        parts = sentences[:count]
-        whole = joined(parts)
-        one = clock(lambda doc=whole: typer(doc)) / len(whole.ents)
-        many = clock(lambda docs=parts: list(typer.pipe(docs))) / len(whole.ents)
-        print(
-            f"{len(whole.ents)} mentions: {1000 * one:.0f} ms in one doc, {1000 * many:.0f} in many"
-        )
     stream = nlp.pipe(f"Toyota and Boeing grew by {i % 97} per cent." for i in range(100_000))
     for done in (10_000, 90_000):
         sum(1 for _ in islice(stream, done))
         print(f"After {done:,} more docs with fixed sets: {resident()}")
+
+
+def mentions():
+    """On Flan-T5-small, beside which any cost that grows faster than the doc shows sooner."""
+    from spacy.tokens import Doc
+    from spacy.training import Example
+
+    (nlp,) = blank()
+    typer = nlp.add_pipe("casent_typer", config={"model": {"name": "google/flan-t5-small"}})
+    stream = sentences(nlp)
+    typer.calibrate([Example(doc, doc) for doc in with_entities(stream, 100)])
+    for count in (100, 1_000, 10_000):
+        parts = with_entities(stream, count)
+        whole = Doc.from_docs(parts, exclude=["user_data"])
+        one = 1000 * clock(lambda doc=whole: nlp(doc)) / count
+        many = 1000 * clock(lambda docs=parts: list(nlp.pipe(docs))) / count
+        print(f"{count:,} mentions: {one:.1f} ms each in one doc, {many:.1f} in many; {resident()}")
 
 
 def resident():
@@ -121,24 +139,30 @@ def resident():
     return f"resident {psutil.Process().memory_info().rss / 2**30:.2f} GB"
 
 
-def first_result():
-    nlp, typer, expander = blank("casent_typer", "set_expander")
-    typer.predict_types([nlp.make_doc("The Danube floods.")[1:2]])
-    expander.expand(SEEDS[0])
+def first_result(factory):
+    nlp, pipe = blank(factory)
+    if factory == "casent_typer":
+        pipe.predict_types([nlp.make_doc("The Danube floods.")[1:2]])
+    else:
+        pipe.expand(SEEDS[0])
 
 
-def libraries():
-    import peft  # noqa: F401
-    import spacy
+def libraries(factory):
+    """The imports, and a stock load that reads every weight."""
     import transformers
 
-    spacy.blank("en")
-    for kind, name in (
-        (transformers.AutoModelForSeq2SeqLM, "google/flan-t5-base"),
-        (transformers.AutoModelForCausalLM, "HuggingFaceTB/SmolLM2-360M"),
-    ):
-        transformers.AutoTokenizer.from_pretrained(name)
-        sum(weight.sum().item() for weight in kind.from_pretrained(name).parameters())
+    blank()
+    if factory == "casent_typer":
+        import peft
+
+        name, adapter = "google/flan-t5-base", "spacy_genexpan/models/ufet-base"
+        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name)
+        model = peft.PeftModel.from_pretrained(model, adapter)
+    else:
+        name = "HuggingFaceTB/SmolLM2-360M"
+        model = transformers.AutoModelForCausalLM.from_pretrained(name)
+    transformers.AutoTokenizer.from_pretrained(name)
+    sum(weight.sum().item() for weight in model.parameters())
 
 
 def plugin():
@@ -148,8 +172,12 @@ def plugin():
 
 
 def start():
-    ours, floor = (clock(lambda part=part: apart(part)) for part in ("first_result", "libraries"))
-    print(f"First results of both in {ours:.1f} s; libraries and weights alone take {floor:.1f} s")
+    for factory in ("casent_typer", "set_expander"):
+        floor, ours = (
+            min(clock(partial(apart, part, factory)) for _ in range(2))
+            for part in ("libraries", "first_result")
+        )
+        print(f"{factory}: first result in {ours:.1f} s; libraries and weights in {floor:.1f} s")
     print(f"The plugin adds {apart('plugin')} to spacy.blank")
 
 
@@ -157,5 +185,5 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         globals()[sys.argv[1]](*sys.argv[2:])
     else:
-        for part in ("vocabulary", "documents", "start"):
+        for part in ("vocabulary", "documents", "mentions", "start"):
             print(apart(part), flush=True)
