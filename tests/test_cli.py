@@ -54,6 +54,13 @@ def test_type_marks_bracketed_mentions_even_inside_a_word(run, trained, tmp_path
         run("type", "Acme is here.")
 
 
+def test_find_gives_a_type_and_its_id_one_probability(run, trained, tmp_path):
+    (tmp_path / "ids.csv").write_text("type,id\ncity,Q515\n")
+    options = ["--ontology", "ids.csv", "--find", "city", "--threshold", 0, "--json"]
+    (row,) = json.loads(run("type", "It is [Paris]", "--model", trained, *options))
+    assert row["ids"] == {"Q515": row["types"]["city"]}
+
+
 def test_expand_takes_a_trie_and_writes_sets_patterns_and_a_pipeline(run, lm, tmp_path):
     (tmp_path / "names.csv").write_text("\ufeffName;ID\r\nLima;Q1\r\n\r\nRome;Q2\r\n")
     run("build-trie", "names.csv", "names.trie", "--model", lm)

@@ -53,7 +53,7 @@ def type_text(
     doc = nlp(_marked(nlp, parts))
     spans = pipe.find(doc, find) if find else list(doc.ents)
     found = pipe.predict_types(spans, [find]) if find else [None] * len(spans)
-    rows = [_row(span, pipe.prefix, own) for span, own in zip(spans, found, strict=True)]
+    rows = [_row(span, pipe, own) for span, own in zip(spans, found, strict=True)]
     if as_json:
         shared.print_json(rows)
     elif rows:
@@ -85,10 +85,12 @@ def _marked(nlp: Any, parts: list[str]) -> Any:
     return Doc(nlp.vocab, words, spaces, ents=tags)
 
 
-def _row(span: Any, prefix: str, found: dict[str, float] | None) -> dict[str, Any]:
+def _row(span: Any, pipe: Any, found: dict[str, float] | None) -> dict[str, Any]:
     row = {"text": span.text, "start": span.start_char, "end": span.end_char}
-    row |= {key: span._.get(f"{prefix}_{key}") for key in ("type", "types", "ids")}
-    return row | ({"types": found, "type": next(iter(found))} if found else {})
+    row |= {key: span._.get(f"{pipe.prefix}_{key}") for key in ("type", "types", "ids")}
+    if found:
+        row |= {"type": next(iter(found)), "types": found, "ids": pipe.ids_of(found)}
+    return row
 
 
 def _listed(values: dict[str, float] | None) -> str:

@@ -29,6 +29,8 @@ BATCH, PEERS = 32, 4
 AMBIGUITY_GAP = 0.06
 #: a tokenizer numbers its words by frequency, and those in this first share have several senses
 COMMON = 0.2
+#: in logits
+SURE = 2.0
 KEPT_GLOSSES = 10_000
 
 
@@ -63,12 +65,17 @@ def ambiguous_names(
 
 
 def fits_context(model: LanguageModel, fit: Fit, occurrences: Sequence[Occurrence]) -> list[bool]:
-    return (fit.logistic(context_features(model, occurrences)) >= fit.threshold).tolist()
+    return (fit.logistic(context_features(model, occurrences, fit)) >= fit.threshold).tolist()
 
 
 @torch.inference_mode()
-def context_features(model: LanguageModel, occurrences: Sequence[Occurrence]) -> Floats:
-    """How like other members the name is in its text and alone, and how well they would fit."""
+def context_features(
+    model: LanguageModel, occurrences: Sequence[Occurrence], fit: Fit | None = None
+) -> Floats:
+    """How like other members the name is in its text and alone, and how well they would fit.
+
+    The last costs most, and stays 0 where `fit` is sure without it.
+    """
     rows = []
     for at in range(0, len(occurrences), BATCH):
         part = occurrences[at : at + BATCH]
@@ -76,7 +83,10 @@ def context_features(model: LanguageModel, occurrences: Sequence[Occurrence]) ->
         in_text = _glosses(model, [(f"{o.left}{o.text}{o.right}", o.text) for o in part])
         alone = _alone(model, [o.name for o in part])
         likeness = [_likeness(model, glosses, peers) for glosses in (in_text, alone)]
-        rows.append(np.column_stack([*likeness, _swapped(model, part, peers)]))
+        rows.append(np.column_stack([*likeness, np.zeros(len(part))]))
+        logits = fit.logistic.logits(rows[-1]) if fit else np.zeros(len(part))
+        if close := np.flatnonzero(abs(logits) < SURE).tolist():
+            rows[-1][close, 2] = _swapped(model, [part[i] for i in close])
     return np.concatenate(rows)
 
 
@@ -116,12 +126,11 @@ def _likeness(model: LanguageModel, glosses: Tensor, peers: list[list[str]]) -> 
     return (others.mean(1) * directions(glosses, reference)).sum(1).cpu().numpy()
 
 
-def _swapped(
-    model: LanguageModel, occurrences: Sequence[Occurrence], peers: list[list[str]]
-) -> Floats:
+def _swapped(model: LanguageModel, occurrences: Sequence[Occurrence]) -> Floats:
     """How much likelier each text is with other members in the name's place."""
     pairs = []
-    for occurrence, others in zip(occurrences, peers, strict=True):
+    for occurrence in occurrences:
+        others = _peers(occurrence.name, occurrence.entity_set)
         left = " ".join(occurrence.left.split())
         if occurrence.text[0].isupper() and left[-1:] in ".!?":
             others = [name[0].upper() + name[1:] for name in others]

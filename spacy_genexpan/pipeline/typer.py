@@ -126,7 +126,7 @@ class CasentTyper(Saveable, TrainablePipe):
                 if isinstance(key, tuple) and key[0] == "._." and key[1] in self._extensions:
                     del doc.user_data[key]
             for span, types in zip(input_spans(doc, self.input_spans_key), results, strict=False):
-                values = (types, self._main_type(types), self._ids(types))
+                values = (types, self._main_type(types), self.ids_of(types))
                 for extension, value in zip(self._extensions, values, strict=True):
                     span._.set(extension, value)
 
@@ -135,7 +135,8 @@ class CasentTyper(Saveable, TrainablePipe):
             return next(iter(types), None)
         return self.typer.labels.most_specific(types)
 
-    def _ids(self, types: Types) -> dict[str, float] | None:
+    def ids_of(self, types: Types) -> dict[str, float] | None:
+        """The ontology's id for each of the types, with the probability of its first."""
         if self.ontology is None:
             return None
         ids: dict[str, float] = {}
