@@ -1,9 +1,11 @@
 """Runs each page's `python` and `bash` blocks in order, on the real default models.
 
-`sh` blocks need a clone or the benchmarks; `make smoke` runs those commands on fixtures.
+`sh` blocks need a clone or take long. Their `genexpan` commands run here on tiny models, and
+`make smoke` runs the workflows on fixtures.
 """
 
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -38,3 +40,21 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             exec(compile(code, page.name, "exec"), namespace)
         else:
             subprocess.run(["bash", "-euo", "pipefail", "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    "page, output", [("training", "mine/model-best"), ("expander", "my-pipeline")]
+)
+def test_the_long_commands_run_on_tiny_models(page, output, trained, lm, tmp_path):
+    shutil.copytree(ROOT / "configs", tmp_path / "configs")
+    samples = {"train.jsonl": "corpora/names/train.jsonl", "dev.jsonl": "corpora/names/dev.jsonl"}
+    samples |= {path: path for path in ("corpora/classes/dev.jsonl", "corpora/contexts/dev.jsonl")}
+    for target, source in samples.items():
+        (tmp_path / target).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / target).write_bytes(b"\n".join((ROOT / source).read_bytes().splitlines()[:4]))
+    text = (ROOT / f"docs/{page}.md").read_text()
+    (code,) = re.findall(r"^```sh\n(genexpan .*?)^```", text, re.M | re.S)
+    code = code.replace("HuggingFaceTB/SmolLM2-1.7B", lm).replace("steps 200", "steps 2")
+    code = code.replace("name ufet-base", f"name {trained}")
+    subprocess.run(["bash", "-euc", code], cwd=tmp_path, check=True)
+    assert spacy.load(tmp_path / output).pipe_names
