@@ -1,6 +1,6 @@
 """How time and memory grow with the vocabulary, the doc and the corpus.
 
-    python benchmarks/scale.py [vocabulary | documents | mentions | start]
+    python benchmarks/scale.py [vocabulary | documents | mentions | memory | start]
 
 Needs the assets. Each part runs in a new process, so that its peak memory is its own.
 """
@@ -110,7 +110,13 @@ def documents():
     expander.add_set("COMPANY", ["Microsoft", "Toyota", "Boeing"])
     expander(nlp.make_doc("Toyota"))
     print(f"  fixed sets {8 / clock(lambda: list(expander.pipe(articles))):.0f}")
-    stream = nlp.pipe(f"Toyota and Boeing grew by {i % 97} per cent." for i in range(100_000))
+
+
+def memory():
+    nlp, _, expander = blank("casent_typer", "set_expander")
+    expander.add_set("COMPANY", ["Microsoft", "General Motors", "Boeing"])
+    expander.check_context = False  # 100,000 model calls would take hours
+    stream = nlp.pipe(f"Microsoft and Boeing grew by {i % 97} per cent." for i in range(100_000))
     for done in (10_000, 90_000):
         sum(1 for _ in islice(stream, done))
         print(f"After {done:,} more docs with fixed sets: {resident()}")
@@ -185,5 +191,5 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         globals()[sys.argv[1]](*sys.argv[2:])
     else:
-        for part in ("vocabulary", "documents", "mentions", "start"):
+        for part in ("vocabulary", "documents", "mentions", "memory", "start"):
             print(apart(part), flush=True)
