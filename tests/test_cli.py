@@ -127,6 +127,6 @@ def test_calibrate_refits_the_expander(run, lm, tmp_path):
     row = {"name": "cities", "members": members, "neighbours": ["apple", "pear", "plum"]}
     (tmp_path / "classes.jsonl").write_text(json.dumps(row))
     run("calibrate", "nlp", "--model", lm, "--classes", "classes.jsonl")
-    before = spacy.blank("en").add_pipe("set_expander").expander.fit
-    after = spacy.load("nlp").get_pipe("set_expander").expander.fit
+    before = spacy.blank("en").add_pipe("set_expander").expander.fits["tuned"]
+    after = spacy.load("nlp").get_pipe("set_expander").expander.fits["tuned"]
     assert len(after.ranker) == len(before.ranker) and after.ranker != before.ranker

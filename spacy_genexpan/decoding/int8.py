@@ -5,6 +5,7 @@ import math
 import torch
 from scipy.linalg import hadamard
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from .hardware import has_vnni
 
@@ -29,7 +30,11 @@ class Int8Linear(nn.Module):
         self.product, self.bias = kernel(weight.div_(scales[:, None]).round_(), scales), bias
 
     def _rotate(self, x: Tensor) -> Tensor:
-        return (x.reshape(-1, len(self.rotation)) @ self.rotation).view(x.shape)
+        blocks = x.reshape(-1, len(self.rotation))
+        # With few rows a thread, MKL takes another kernel, whose last bits differ.
+        if (missing := 8 * torch.get_num_threads() - len(blocks)) > 0:
+            return (F.pad(blocks, (0, 0, 0, missing)) @ self.rotation)[:-missing].view(x.shape)
+        return (blocks @ self.rotation).view(x.shape)
 
     def forward(self, x: Tensor) -> Tensor:
         x = self._rotate(x)

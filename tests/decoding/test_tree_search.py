@@ -118,7 +118,7 @@ def test_each_int8_kernel_is_close_and_keeps_rows_apart(vnni, monkeypatch):
     x[0, 0] *= 1000
     layer, exact = int8.Int8Linear(weight, bias), x @ weight.T + bias
     assert ((layer(x) - exact).norm(dim=-1) / exact.norm(dim=-1)).max() < 0.03
-    assert torch.equal(layer(x[0, 4:5]), layer(x)[0, 4:5])
+    assert all(torch.equal(layer(x[0, :rows]), layer(x)[0, :rows]) for rows in range(1, 9))
 
 
 @pytest.mark.parametrize("checkpointing", [False, True])
