@@ -10,6 +10,7 @@ from torch import Tensor
 from .arrays import Floats, Ints, best_per_row
 from .tree import Tree
 
+#: a step of this many prefixes or fewer also runs ahead
 FEW = 24
 
 
