@@ -23,6 +23,7 @@ def read_typed(
     labels: Mapping[str, str] | None = None,
     types: Collection[str] | None = None,
     prefix: str = "casent",
+    may_be_empty: bool = False,
 ) -> Iterator[Doc]:
     """Read a UFET, BIO, JSONL or `.spacy` file, told apart by content, or a folder of `.spacy`.
 
@@ -30,7 +31,7 @@ def read_typed(
     either, an unknown label is an error. A row's id goes in `doc.user_data["id"]`.
     """
     docs = _read_docs(path, nlp, LabelScheme(labels, types), prefix)
-    return not_empty(docs, f"{path} holds no docs.")
+    return docs if may_be_empty else not_empty(docs, f"{path} holds no docs.")
 
 
 def _read_docs(path: Path | str, nlp: Language, scheme: LabelScheme, prefix: str) -> Iterator[Doc]:
