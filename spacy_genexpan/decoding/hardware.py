@@ -31,11 +31,12 @@ class Hardware:
                 f"Unknown device {self.device!r}. Use 'auto', 'cpu', 'cuda', 'cuda:1' or 'mps'."
             ) from None
 
-    def resolve(self, *, training: bool = False) -> tuple[torch.device, str]:
+    def resolve(self, *, frozen: bool = True) -> tuple[torch.device, str]:
+        """Only weights that are `frozen`, as they are under an adapter, can run in int8."""
         _survive_forks()
         device, precision = self.present_device(), self.precision
         cpu = torch.cpu.get_capabilities()
-        if precision == "int8" and not training:
+        if precision == "int8" and frozen:
             if device.type == "cpu" and cpu.get("avx2"):
                 return device, precision
             warnings.warn("int8 needs an x86 CPU; using precision 'auto'.", stacklevel=2)
@@ -43,7 +44,7 @@ class Hardware:
             return device, precision
         if device.type == "cuda":
             fast = torch.cuda.is_bf16_supported(including_emulation=False)
-        elif device.type == "cpu" and cpu.get("avx2") and not training:
+        elif device.type == "cpu" and cpu.get("avx2") and frozen:
             return device, "int8"
         else:
             fast = device.type == "cpu" and bool(cpu.get("avx512_bf16"))

@@ -1,6 +1,7 @@
 """A linear layer on oneDNN's 8-bit kernels."""
 
 import math
+from typing import Any
 
 import torch
 from scipy.linalg import hadamard
@@ -43,6 +44,28 @@ class Int8Linear(nn.Module):
         rounded = x.div_(step).round_().to(torch.int8).view(torch.uint8).bitwise_xor_(128)
         out = self.product(rounded).mul_(step)
         return out if self.bias is None else out.add_(self.bias)
+
+
+class Int8BothWays(nn.Module):
+    """A frozen layer that also passes gradients to its input in 8 bits, for training an adapter."""
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        self.there, self.back = Int8Linear(weight, None), Int8Linear(weight.T.contiguous(), None)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return _Through.apply(x, self)
+
+
+class _Through(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor, layer: Int8BothWays) -> Tensor:
+        context.back = layer.back
+        return layer.there(x).detach()  # a view could not be added to in place
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return context.back(*gradients), None
 
 
 class _MatrixProduct:

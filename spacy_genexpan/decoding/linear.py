@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from transformers.pytorch_utils import Conv1D
 
-from .int8 import Int8Linear
+from .int8 import Int8BothWays, Int8Linear
 
 ADAPTER = "default"
 
@@ -87,16 +87,19 @@ def siblings(layers: Sequence[Any], *, device: torch.device, precision: str) -> 
 class TrainableLinear:
     """Passes gradients to the float32 layers, or to their LoRA, whichever is trainable."""
 
-    def __init__(self, layers: Sequence[Any], *, dtype: torch.dtype) -> None:
-        self.layers, self.dtype = layers, dtype
-        self.fixed = None if layers[0].weight.requires_grad else self._weight()
+    def __init__(self, layers: Sequence[Any], *, precision: str) -> None:
+        self.layers, self.dtype = layers, activation_dtype(precision)
+        self.fixed: nn.Module | None = None
+        if not layers[0].weight.requires_grad:
+            weight = self._weight()
+            self.fixed = Int8BothWays(weight) if precision == "int8" else FloatLinear(weight, None)
 
     def _weight(self) -> Tensor:
         return _join([layer.weight.to(self.dtype) for layer in self.layers])
 
     def __call__(self, x: Tensor) -> Tensor:
         x = x.to(self.dtype)
-        out = F.linear(x, self._weight() if self.fixed is None else self.fixed)
+        out = F.linear(x, self._weight()) if self.fixed is None else self.fixed(x)
         if not hasattr(self.layers[0], "lora_A"):
             return out
         down = _join([layer.lora_A[ADAPTER].weight for layer in self.layers])

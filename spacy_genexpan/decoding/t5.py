@@ -86,11 +86,13 @@ class T5:
     ) -> None:
         self.config, self.device, self.checkpointing = model.config, device, checkpointing
         self.attention_dtype = linear.attention_dtype(device, precision)
+        if trainable and precision == "int8":  # a gradient depends on its batch in any case
+            self.attention_dtype = torch.float32
         self.gelu: Function = (
             _exact_gelu if precision == "int8" else partial(F.gelu, approximate="tanh")
         )
         self.fuse: Callable[[Sequence[Any]], Function] = (
-            partial(linear.TrainableLinear, dtype=linear.activation_dtype(precision))
+            partial(linear.TrainableLinear, precision=precision)
             if trainable
             else partial(linear.frozen, device=device, precision=precision)
         )
@@ -104,7 +106,11 @@ class T5:
         self.decoder = [Block(block, self) for block in model.decoder.block]
         self.encoder_norm = self.norm(model.encoder.final_layer_norm)
         self.decoder_norm = self.norm(model.decoder.final_layer_norm)
-        self.head = self.fuse([model.lm_head])
+        self.head: Function
+        if trainable and precision == "int8":  # unlikely tokens' gradients would round to zero
+            self.head = linear.TrainableLinear([model.lm_head], precision="float32")
+        else:
+            self.head = self.fuse([model.lm_head])
         self.encoder_bias = self._bias(model.encoder.block[0].layer[0].SelfAttention)
         self.decoder_bias = self._bias(model.decoder.block[0].layer[0].SelfAttention)
 

@@ -44,7 +44,7 @@ def merged(network: Network) -> Any:
 class Trainer:
     def __init__(self, network: Network, recipe: Recipe) -> None:
         self.network = network
-        device, precision = network.hardware.resolve(training=True)
+        device, precision = network.hardware.resolve(frozen=recipe.lora_rank > 0)
         self.model = (self._with_lora(recipe) if recipe.lora_rank else self._in_full()).to(device)
         self.t5 = T5(
             self.model,

@@ -9,7 +9,10 @@ from spacy.cli.train import train
 from spacy.util import load_config, load_model_from_config
 
 from spacy_genexpan.data.docbin import write_docbin
+from spacy_genexpan.pipeline.factories import typed_corpus
 from spacy_genexpan.pipeline.training import Run
+from spacy_genexpan.typer.mentions import Labelled, Mention
+from spacy_genexpan.typer.training import Recipe
 
 CONFIGS = Path(__file__).parents[2] / "configs"
 
@@ -55,6 +58,29 @@ def test_spacy_train_writes_calibrated_pipelines(settings, tmp_path, name, more)
         assert nlp.evaluate(tiny.examples(nlp))["casent_f"] > 0.9
     if name == "casent-paper":
         assert nlp.get_pipe("casent_typer").typer.fits.search.logistic.weights.size == 27
+
+
+def test_a_further_training_file_may_be_empty_but_not_the_first(settings, tmp_path):
+    nlp, empty = spacy.blank("en"), str(tmp_path / "empty.spacy")
+    write_docbin(empty, [])
+    read = typed_corpus(settings["paths.train"], {"distilled": empty})
+    assert len(list(read(nlp))) == len(tiny.examples(nlp))
+    with pytest.raises(ValueError, match="holds no docs"):
+        list(typed_corpus(empty)(nlp))
+
+
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="int8 needs an x86 CPU")
+@pytest.mark.parametrize("checkpointing", [False, True])
+def test_an_adapters_gradients_in_int8_follow_those_in_float32(make, checkpointing):
+    batch = [Labelled(Mention("They saw", "Acme", "."), {"person": 1.0, "city": 1.0})]
+    gradients = []
+    for precision in ("float32", "int8"):
+        typer = make(typer={"precision": precision}).get_pipe("casent_typer").typer
+        trainer = typer.trainer(Recipe(checkpointing=checkpointing))
+        trainer.backward(batch)
+        gradients.append(torch.cat([p.grad.flatten() for p in trainer.parameters.values()]))
+    exact, fast = gradients
+    assert 0 < (fast - exact).norm() < 0.15 * exact.norm()
 
 
 def interrupted(config, output, monkeypatch):
