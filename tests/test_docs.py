@@ -27,6 +27,12 @@ def test_a_small_vocabulary_of_mostly_other_words_still_yields_its_members():
 
 
 @pytest.mark.hub
+def test_a_closed_class_with_a_customary_order_comes_back_whole_and_stops():
+    found = spacy.blank("en").add_pipe("set_expander").expand(["Monday", "Thursday", "Saturday"])
+    assert set(found.entities) == {"Tuesday", "Wednesday", "Friday", "Sunday"}
+
+
+@pytest.mark.hub
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -21,6 +21,8 @@ from .sets import EntitySet
 N, PAIRS = 50, 200
 #: large vocabularies get their own weights from this many queries
 ENOUGH = 30
+#: open classes are common in use and costly to label, so each counts this many times
+OPEN_WEIGHT = 3
 
 
 class Lesson(NamedTuple):
@@ -28,6 +30,10 @@ class Lesson(NamedTuple):
     correct: np.ndarray
     size: int  # how many members there were to find
     free: bool
+
+    @property
+    def open(self) -> bool:
+        return self.size >= 0.8 * N
 
 
 def fit_membership(
@@ -42,11 +48,12 @@ def fit_membership(
         expander.set_vocabulary(vocabulary)
     lessons = [lesson for lesson in lessons if lesson.ranking.candidates]
     bound, free = ([lesson for lesson in lessons if lesson.free == kind] for kind in (False, True))
-    general = _fit(lessons, penalty=5)
+    general = _fit(lessons + (OPEN_WEIGHT - 1) * [x for x in free if x.open], penalty=5)
     large = _fit(bound, penalty=100) if len(bound) >= ENOUGH else general
+    closed = [lesson for lesson in bound if lesson.size and not lesson.open]
     return (
         replace(general, threshold=_threshold(general, free or bound)),
-        replace(large, threshold=_threshold(large, bound or free)),
+        replace(large, threshold=_threshold(large, closed or bound or free)),
     )
 
 
@@ -59,8 +66,8 @@ def _fit(lessons: Sequence[Lesson], *, penalty: float) -> Fit:
 
 
 def _threshold(fit: Fit, lessons: Sequence[Lesson]) -> float:
-    """Where to stop for the best F1. It matters most for the classes that are smaller than n."""
-    lessons = [lesson for lesson in lessons if 0 < lesson.size < 0.8 * N] or lessons
+    """Where to stop for the best F1."""
+    lessons = [lesson for lesson in lessons if lesson.size] or lessons
     probabilities, correct = np.zeros((len(lessons), N)), np.zeros((len(lessons), N), bool)
     for row, lesson in enumerate(lessons):
         found = fit.membership(lesson.ranking)

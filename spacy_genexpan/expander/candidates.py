@@ -14,7 +14,7 @@ from ..decoding.tree import Tree
 from ..decoding.vocabulary import Vocabulary
 from .model import LanguageModel
 from .names import spelling
-from .naming import heading
+from .styles import EXACT, PLAIN, Style
 
 BLANK = "They are :  ,  ,  ,"
 SMALL_VOCABULARY = 5_000
@@ -45,6 +45,10 @@ class Query:
         """Whether freely written names set the standard, as no large vocabulary can."""
         return self.vocabulary is None or len(self.vocabulary) < SMALL_VOCABULARY
 
+    @property
+    def style(self) -> Style:
+        return EXACT if self.written else PLAIN
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -66,23 +70,24 @@ class Strategy(Protocol):
 
 def list_items(model: LanguageModel, class_name: str, names: Sequence[str]) -> list[list[int]]:
     """The tokens of `They are {class}:`, and then those of each name with its comma."""
-    return model.prompts([heading(class_name)]) + model.sequences(names)
+    return model.prompts([PLAIN.opening(class_name)]) + model.sequences(names)
 
 
 def read_in_turn(
-    model: LanguageModel, class_name: str, seeds: Sequence[str], names: Sequence[str], merit: Floats
+    model: LanguageModel, class_name: str, query: Query, names: Sequence[str], merit: Floats
 ) -> dict[int, float]:
     """The scores of the best names, by index, when they are read as one list after the seeds.
 
     A member grows likelier as its class runs out, and a second name for a member less likely.
     """
-    text, items = list(chain(*list_items(model, class_name, seeds))), model.sequences(names)
+    (opening,) = model.prompts([query.style.opening(class_name)])
+    text, items = list(chain(opening, *model.sequences(query.seeds))), model.sequences(names)
     limit, pairs = len(text) + READ_TOKENS, {}
     for index in np.argsort(-merit[: len(names)], kind="stable").tolist():
         if len(text) >= limit:
             break
         pairs[index], text = (text, items[index]), text + items[index]
-    scores = model.network.tree().score(list(pairs.values()))
+    scores = model.tree(query.style.lists).score(list(pairs.values()))
     return dict(zip(pairs, scores.tolist(), strict=True))
 
 

@@ -1,6 +1,8 @@
 """How much candidates resemble the seeds, read from the model's hidden states."""
 
 from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,7 +12,7 @@ from torch.nn import functional as F
 from ..decoding.arrays import Floats
 from ..decoding.tree import Tree
 from .model import LanguageModel
-from .naming import heading
+from .styles import PLAIN
 
 KINDS = """\
 Names and their kinds
@@ -37,24 +39,34 @@ BACKGROUND = {
 }
 #: names a tree, which bounds the memory for keys and values
 BATCH = 400
+#: a name is compared with at most this many of the likelier ones
+RIVALS = 200
+
+
+class Likeness(NamedTuple):
+    #: of each name: to its nearest seed, to all seeds, and to the nearest seed or earlier name
+    nearest: Floats
+    typical: Floats
+    twin: Floats
+    #: of the seeds themselves
+    coherence: float
 
 
 def likeness(
     model: LanguageModel, class_name: str, seeds: Sequence[str], names: Sequence[str]
-) -> tuple[Floats, Floats, float]:
-    """Each name's likeness to its nearest seed and to all seeds, and that of the seeds themselves.
-
-    Every name is read as the first item of the class's list.
-    """
+) -> Likeness:
+    """Every name is read as the first item of the class's list."""
     if model.background is None:
-        paths = [p for key, items in BACKGROUND.items() for p in _paths(model, heading(key), items)]
-        model.background = _states(model.network.tree(), paths)[1]
-    count, paths = len(seeds), _paths(model, heading(class_name), [*seeds, *names])
+        lists = [_paths(model, PLAIN.opening(key), items) for key, items in BACKGROUND.items()]
+        model.background = _states(model.network.tree(), list(chain(*lists)))[1]
+    count, paths = len(seeds), _paths(model, PLAIN.opening(class_name), [*seeds, *names])
     parts = [_states(model.network.tree(), batch) for batch in _batches(paths)]
     last, comma = map(torch.cat, zip(*parts, strict=True))
-    near = _cosines(comma, model.background, count)
+    wide = _cosines(comma, model.background, count + RIVALS)
+    near, twin = wide[:, :count], np.tril(wide + 1, -1)[count:].max(1) - 1
     coherence = np.sort(near[:count])[:, -2].mean() if count > 1 else near[count:].max()
-    return near[count:].max(1), _cosines(last, last, count)[count:].mean(1), float(coherence)
+    typical = _cosines(last, last, count)[count:].mean(1)
+    return Likeness(near[count:].max(1), typical, twin, float(coherence))
 
 
 def class_fit(
@@ -88,7 +100,7 @@ def directions(states: Tensor, reference: Tensor) -> Tensor:
     return F.normalize((states - reference.mean(0)) / reference.std(0).clamp_min(1e-6))
 
 
-def _cosines(states: Tensor, reference: Tensor, seeds: int) -> Floats:
-    """[states, seeds]."""
+def _cosines(states: Tensor, reference: Tensor, first: int) -> Floats:
+    """Of every state with each of the `first` ones."""
     scaled = directions(states, reference)
-    return (scaled @ scaled[:seeds].T).cpu().numpy()
+    return (scaled @ scaled[:first].T).cpu().numpy()

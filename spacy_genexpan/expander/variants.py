@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 import numpy as np
+from scipy.special import softmax
 
 from ..decoding.arrays import Floats
 from .candidates import Candidate
@@ -53,3 +54,8 @@ def shadows(found: list[Candidate], seeds: Sequence[str]) -> Floats:
         for own, own_score in words[len(seeds) :]
     ]
     return np.log1p(gaps)
+
+
+def echoes(found: list[Candidate], twin: Floats) -> Floats:
+    """How much more than the likely names each resembles an earlier one, as a second name does."""
+    return np.maximum(twin - softmax([candidate.score for candidate in found]) @ twin, 0)

@@ -94,7 +94,9 @@ def causal_lm(name: str = DEFAULT_LM, revision: str | None = None) -> Model:
 
 
 @strategies.register("spacy_genexpan.Tuned.v1")
-def tuned_strategy(candidates: float = 1.6, extra: int = 120, class_names: int = 6) -> Any:
+def tuned_strategy(
+    candidates: float = 1.6, extra: int = 120, class_names: int | None = None
+) -> Any:
     from ..expander.tuned import Tuned
 
     return Tuned(candidates, extra, class_names)

@@ -9,9 +9,10 @@ from spacy.kb import InMemoryLookupKB
 from spacy.tokens import Span
 
 from spacy_genexpan import render
-from spacy_genexpan.expander.candidates import Candidate, list_items, read_in_turn
+from spacy_genexpan.expander.candidates import SMALL_VOCABULARY, Candidate, read_in_turn
 from spacy_genexpan.expander.sets import EntitySet, read_sets
-from spacy_genexpan.expander.variants import without_variants
+from spacy_genexpan.expander.styles import EXACT, PLAIN
+from spacy_genexpan.expander.variants import echoes, without_variants
 from spacy_genexpan.pipeline.component import register
 from spacy_genexpan.pipeline.grouping import seed_sets
 from spacy_genexpan.pipeline.harvest import harvest
@@ -52,11 +53,27 @@ def test_a_small_vocabulary_comes_back_whole_and_exact_without_the_seeds(make, c
 
 def test_reading_in_turn_scores_the_best_names_after_each_other(pipe):
     model, names = pipe.expander.model, ["Rome", "Lima", *(f"Oslo {i}" for i in range(200))]
-    found = read_in_turn(model, "cities", ["Paris"], names, np.array([1, 2, *[0] * 200]))
-    *before, rome = list_items(model, "cities", ["Paris", "Lima", "Rome"])
-    expected = model.network.tree().score([(sum(before, []), rome)]).item()
+    query = pipe.expander.query(["Paris"], 50)
+    found = read_in_turn(model, "cities", query, names, np.array([1, 2, *[0] * 200]))
+    (before,) = model.prompts([f"{query.style.lists}cities: Paris, Lima,"])
+    expected = model.network.tree().score([(before, *model.sequences(["Rome"]))]).item()
     assert list(found)[:3] == [1, 0, 2] and len(found) < 100
     assert found[0] == pytest.approx(expected, abs=0.1)
+
+
+@pytest.mark.parametrize("size, style", [(20, EXACT), (SMALL_VOCABULARY, PLAIN)])
+def test_the_vocabularys_size_picks_the_style_and_its_fit(pipe, size, style):
+    pipe.set_vocabulary([f"Town {i}" for i in range(size)])
+    expander, seeds = pipe.expander, ["Town 1", "Town 2", "Town 3"]
+    query = expander.query(seeds, 50)
+    assert query.style is style
+    assert (expander.fit(query) is expander.fits["tuned"]) == (style is EXACT)
+    assert len(pipe.expand(seeds, n=10).entities) == 10
+
+
+def test_only_a_name_unusually_like_an_earlier_one_is_an_echo():
+    found = [Candidate(name, None, score) for name, score in zip("abc", (-1, -1, -30), strict=True)]
+    assert echoes(found, np.array([0.8, 0.8, 0.95])) == pytest.approx([0, 0, 0.15])
 
 
 def test_n_and_threshold_cut_one_ranking(pipe):
