@@ -23,10 +23,9 @@ vars:
   larger_lm: HuggingFaceTB/SmolLM2-1.7B
   smaller_lm: HuggingFaceTB/SmolLM2-135M
   benchmarks: assets/conll assets/ontonotes assets/egoset
-  # Queries a benchmark, for the default expander and for the two slower experiments. 0 is all.
+  # Queries a benchmark, for the default strategy and for the paper's slower recipe. 0 is all.
   queries: 0
   recipe_queries: 3
-  size_queries: 11
   domain_sample: 1000
   classes: corpora/classes
   contexts: corpora/contexts
@@ -220,13 +219,13 @@ commands:
     help: The default expander with three sizes of language model.
     script:
       - >-
-        genexpan evaluate expander ${vars.benchmarks} --limit ${vars.size_queries}
+        genexpan evaluate expander ${vars.benchmarks} --limit ${vars.queries}
         --model ${vars.lm} --output work/metrics/size-default.json
       - >-
-        genexpan evaluate expander ${vars.benchmarks} --limit ${vars.size_queries}
+        genexpan evaluate expander ${vars.benchmarks} --limit ${vars.queries}
         --model ${vars.smaller_lm} --output work/metrics/size-smaller.json
       - >-
-        genexpan evaluate expander ${vars.benchmarks} --limit ${vars.size_queries}
+        genexpan evaluate expander ${vars.benchmarks} --limit ${vars.queries}
         --model ${vars.larger_lm} --output work/metrics/size-larger.json
     deps: [assets, spacy_genexpan/models/expander]
     outputs: [work/metrics/size-default.json, work/metrics/size-smaller.json, work/metrics/size-larger.json]

@@ -74,7 +74,7 @@ def prepare(folder: Path) -> None:
     t5, lm = tiny.save("flan-t5", folder / "t5"), tiny.save("llama", folder / "lm")
     tiny.train_typer(t5, folder / "teacher")
     project["vars"] |= dict(lm=lm, smaller_lm=lm, larger_lm=lm, teacher="teacher", distilled=20)
-    project["vars"] |= dict(queries=1, recipe_queries=1, size_queries=1)
+    project["vars"] |= dict(queries=1, recipe_queries=1)
     project["vars"]["types"] = "assets/ufet/types.txt"
     project["vars"]["overrides"] = (
         f"--components.casent_typer.model.name {t5} --training.max_steps 5"
