@@ -23,6 +23,8 @@ from .variants import echoes, shadows, without_variants
 
 #: a class is diffuse if the names first found hold less of the probability than this
 DIFFUSE = 0.2
+#: fewer examples than this have too little spread to set a scale
+FEWEST_EXAMPLES = 10
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,8 @@ class Tuned:
         if query.vocabulary is None or not query.written:
             return []
         free = replace(query, vocabulary=None, known=frozenset(map(spelling, query.known)))
-        return self._search(model, free, class_name, math.ceil(self.candidates * 50))
+        examples = self._search(model, free, class_name, math.ceil(self.candidates * 50))
+        return examples if len(examples) >= FEWEST_EXAMPLES else []
 
     def _search(
         self, model: LanguageModel, query: Query, class_name: str, k: int

@@ -9,6 +9,7 @@ from spacy.kb import InMemoryLookupKB
 from spacy.tokens import Span
 
 from spacy_genexpan import render
+from spacy_genexpan.expander import tuned
 from spacy_genexpan.expander.candidates import SMALL_VOCABULARY, Candidate, read_in_turn
 from spacy_genexpan.expander.sets import EntitySet, read_sets
 from spacy_genexpan.expander.styles import EXACT, PLAIN
@@ -80,6 +81,15 @@ def test_n_and_threshold_cut_one_ranking(pipe):
     ranked = list(pipe.expand(["Paris"]).entities.items())
     assert list(pipe.expand(["Paris"], n=3).entities.items()) == ranked[:3]
     assert list(pipe.expand(["Paris"], threshold=ranked[4][1]).entities.items()) == ranked[:5]
+
+
+@pytest.mark.parametrize("count", [0, 1, 2])
+def test_a_model_that_writes_few_names_still_ranks_a_small_vocabulary(pipe, monkeypatch, count):
+    written = [Candidate(name, None, -3.0) for name in ("Quito", "Accra")[:count]]
+    monkeypatch.setattr(tuned, "without_variants", lambda *_: written)
+    probabilities = list(pipe.expand(["Paris"]).entities.values())
+    assert len(set(probabilities)) == len(probabilities) > 5
+    assert 0 < min(probabilities) < max(probabilities) < 1
 
 
 def test_hundreds_of_seeds_and_a_vocabulary_of_only_seeds(pipe):
