@@ -11,8 +11,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from spacy_genexpan.decoding.trie import Trie
 from spacy_genexpan.expander.candidates import BLANK, list_items
-from spacy_genexpan.expander.naming import EXAMPLES
 from spacy_genexpan.expander.paper import fuse
+from spacy_genexpan.expander.styles import PLAIN
 from spacy_genexpan.typer.network import Candidates
 from spacy_genexpan.typer.training import merged
 
@@ -157,7 +157,7 @@ class PaperOnGenerate:
     @torch.inference_mode()
     def __call__(self, seeds):
         lm, vocabulary, rng = self.lm, self.expander.vocabulary, random.Random(0)
-        (prompt,) = lm.prompts([f"{EXAMPLES}{', '.join(seeds[:-1])} and {seeds[-1]} are"])
+        (prompt,) = lm.prompts([f"{PLAIN.named}{', '.join(seeds[:-1])} and {seeds[-1]} are"])
         written = self.generate(prompt, max_new_tokens=7, eos_token_id=lm.encode(["."])[0])
         class_name = lm.weights.tokens.decode(written)[0].strip(" .")
         blank = self.model(padded(lm.prompts([BLANK]), self.device)[0]).logits[0, -1].log_softmax(0)

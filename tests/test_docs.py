@@ -4,6 +4,7 @@
 `make smoke` runs the workflows on fixtures.
 """
 
+import importlib
 import re
 import shutil
 import subprocess
@@ -17,6 +18,12 @@ BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```", re.M | re.S)
 PAGES = [
     p for p in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(p.read_text())
 ]
+
+
+@pytest.mark.parametrize("script", sorted(path.stem for path in ROOT.glob("benchmarks/*.py")))
+def test_the_benchmarks_import_only_what_the_package_has(script, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    assert Path(importlib.import_module(script).__file__).parent == ROOT / "benchmarks"
 
 
 @pytest.mark.hub
